@@ -14,7 +14,7 @@ test-integration: .venv/.airflow  ## PostgreSQL, Airflow, a browser and packagin
 	$(BIN)/pytest -n 2 --dist loadfile -m "integration and not heavy"
 
 test-warehouses: .venv/.test  ## The contract suite on all seven engines
-	tests/warehouses/run.sh
+	tests/sources/warehouses/run.sh
 
 lint: .venv/.airflow
 	$(BIN)/ruff check .

@@ -1,15 +1,15 @@
 """Times counting on each engine, beside that engine's bare scan of the same rows.
 
-tests/warehouses/run.sh --install
+tests/sources/warehouses/run.sh --install
 .venv-warehouses/bin/python -m benchmarks.engines [--rows 1000000] [ENGINE ...]
 """
 
 import argparse
 import timeit
 
-from psi_tasks.bins import NumericBins
-from tests.warehouses.oracle import JANUARY, opened
-from tests.warehouses.servers import SERVERS, running
+from psi_tasks.core.bins import NumericBins
+from tests.sources.warehouses.oracle import JANUARY, opened
+from tests.sources.warehouses.servers import SERVERS, running
 
 ENGINES = ["sqlite", "duckdb", *SERVERS]
 FEATURES = [f"f{i}" for i in range(20)]

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks import data
-from psi_tasks.periods import Period
+from psi_tasks.core.periods import Period
 from tests.support.workspace import Workspace
 
 HERE = Path(__file__).parent

@@ -93,7 +93,7 @@ def load_demo() -> None:
     """The warehouse is filled up to last month, which is left for the scheduler to evaluate."""
     from psi_tasks import demo
     from psi_tasks.config import Project
-    from psi_tasks.periods import Period
+    from psi_tasks.core.periods import Period
     from psi_tasks.pipeline import run
     from psi_tasks.pipeline.job import Job
 

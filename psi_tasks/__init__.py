@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from psi_tasks.api import compare
-    from psi_tasks.comparison import Comparison
-    from psi_tasks.drift import critical_value, psi_from_counts
-    from psi_tasks.errors import PsiError
+    from psi_tasks.api.comparison import Comparison
+    from psi_tasks.api.samples import compare
+    from psi_tasks.core.errors import PsiError
+    from psi_tasks.method.drift import critical_value, psi_from_counts
 
 __version__ = "0.1.0"
 __all__ = ["Comparison", "PsiError", "compare", "critical_value", "psi_from_counts"]
 
 # Loaded on first use, so that `psi --help` and DAG parsing import no numeric library.
 _HOMES = {
-    "Comparison": "comparison",
-    "compare": "api",
-    "critical_value": "drift",
-    "psi_from_counts": "drift",
-    "PsiError": "errors",
+    "Comparison": "api.comparison",
+    "compare": "api.samples",
+    "critical_value": "method.drift",
+    "psi_from_counts": "method.drift",
+    "PsiError": "core.errors",
 }
 
 

@@ -5,8 +5,13 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from psi_tasks.pipeline.job import Clock
+from tests.support.mail import serving_mail
+from tests.support.months import month
+from tests.support.scenario import Scenario
+from tests.support.services import serving_service
 from tests.support.webhook import Webhook, serving
-from tests.support.workspace import Workspace, psi
+from tests.support.workspace import FakeClock, Workspace, psi
 
 settings.register_profile(
     "quick",
@@ -71,3 +76,46 @@ def demo(tmp_path_factory):
     """The demo, run once. Copy its folder before you change anything in it."""
     folder = tmp_path_factory.mktemp("demo")
     return Demo(Workspace(folder), psi("demo", folder).out)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Every command in this process runs on it."""
+    fake = FakeClock()
+    monkeypatch.setattr(Clock, "now", lambda _: fake.now())
+    monkeypatch.setattr(Clock, "sleep", lambda _, seconds: fake.sleep(seconds))
+    return fake
+
+
+@pytest.fixture
+def scenario(workspace, store_url, webhook, clock):
+    """On each kind of store."""
+    return Scenario(workspace, store_url, webhook).start()
+
+
+@pytest.fixture
+def on_sqlite(workspace, webhook, clock):
+    """For what does not depend on the store."""
+    return Scenario(workspace, "sqlite:///../psi.db", webhook).start()
+
+
+@pytest.fixture
+def mailbox():
+    with serving_mail() as server:
+        yield server
+
+
+@pytest.fixture
+def service():
+    with serving_service() as server:
+        yield server
+
+
+@pytest.fixture
+def steady(workspace):
+    """Three like months, and a baseline on the first."""
+    for number in (1, 2, 3):
+        workspace.load(f"2024-0{number}", **month(number))
+    workspace.monitor(features=["income", "channel"], segments=["channel"])
+    workspace.baseline("2024-01")
+    return workspace

@@ -12,8 +12,8 @@ from psi_tasks.airflow import DAG_PREFIX
 from psi_tasks.airflow.tasks import Deliver, Evaluate, Report, WaitForData
 from psi_tasks.airflow.timetable import timetable_for
 from psi_tasks.config import Monitor, Project
-from psi_tasks.errors import ConfigError
-from psi_tasks.periods import EXAMPLES
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.periods import EXAMPLES
 
 _ACTIVE_RUNS = 16
 

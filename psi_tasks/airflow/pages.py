@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader
 
 from psi_tasks.airflow import DAG_PREFIX
 from psi_tasks.config import Monitor, Project
-from psi_tasks.errors import PsiError
+from psi_tasks.core.errors import PsiError
 from psi_tasks.pipeline.job import Job
 from psi_tasks.pipeline.status import MonitorStatus, status
 from psi_tasks.store import Store

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, time, timedelta
 
 from psi_tasks.config import Monitor
-from psi_tasks.periods import Period, midnight
+from psi_tasks.core.periods import Period, midnight
 
 
 def period_of_run(

@@ -15,9 +15,9 @@ from airflow.sdk.exceptions import (
 
 from psi_tasks.airflow.period import period_of_run
 from psi_tasks.config import Project
-from psi_tasks.errors import ConfigError, PsiError, cause
-from psi_tasks.periods import Period
-from psi_tasks.redaction import redact
+from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.core.periods import Period
+from psi_tasks.core.redaction import redact
 
 if TYPE_CHECKING:
     from psi_tasks.pipeline.job import Job

@@ -8,7 +8,7 @@ from airflow.timetables.interval import CronDataIntervalTimetable
 from pendulum import DateTime
 
 from psi_tasks.config import Monitor
-from psi_tasks.periods import Length
+from psi_tasks.core.periods import Length
 
 _CRON: dict[Length, str] = {
     "daily": "0 0 * * *",

@@ -23,7 +23,7 @@ from psi_tasks.cli import (
     validate,
 )
 from psi_tasks.cli.options import Config, remember_config
-from psi_tasks.errors import PsiError, cause
+from psi_tasks.core.errors import PsiError, cause
 
 app = typer.Typer(
     help="Monitor models by the Population Stability Index.",

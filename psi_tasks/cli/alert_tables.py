@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from psi_tasks.alerts.messages import subject
 from psi_tasks.cli.output import print_table
-from psi_tasks.messages import subject
 from psi_tasks.pipeline.oncall import scope
 from psi_tasks.pipeline.status import Alerts
 

@@ -16,7 +16,7 @@ from psi_tasks.cli.options import (
     project_at,
     working_on,
 )
-from psi_tasks.errors import ConfigError, PsiError, suggest
+from psi_tasks.core.errors import ConfigError, PsiError, suggest
 
 if TYPE_CHECKING:
     from psi_tasks.pipeline.job import Job
@@ -84,8 +84,8 @@ def ack(
     config: Config = None,
 ) -> None:
     """Record that you have taken open incidents. One that worsens needs taking again."""
+    from psi_tasks.alerts.messages import subject
     from psi_tasks.cli.output import print_table
-    from psi_tasks.messages import subject
     from psi_tasks.pipeline import oncall
 
     with working_on(monitor, config) as job:
@@ -114,8 +114,8 @@ def silence(
     config: Config = None,
 ) -> None:
     """Hold back news of incidents for a while. They are still recorded."""
+    from psi_tasks.alerts.incidents import Silence
     from psi_tasks.cli.alert_tables import moment
-    from psi_tasks.incidents import Silence
     from psi_tasks.pipeline import oncall
 
     with working_on(monitor, config) as job:

@@ -57,7 +57,7 @@ def import_bins(
     special -999, RENT or ['OWN', 'MORTGAGE']. toad's and optbinning's exports are read as they are.
     """
     from psi_tasks.cli.output import note
-    from psi_tasks.errors import ConfigError
+    from psi_tasks.core.errors import ConfigError
     from psi_tasks.pipeline.baseline_import import Request, import_baseline
 
     if bool(first) != bool(last):

@@ -18,8 +18,8 @@ from psi_tasks.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from psi_tasks.baseline import Baseline
-    from psi_tasks.periods import Period
+    from psi_tasks.core.baseline import Baseline
+    from psi_tasks.core.periods import Period
     from psi_tasks.pipeline.job import Job
 
 app = typer.Typer(help="Create, import and inspect baselines.", no_args_is_help=True)
@@ -55,9 +55,9 @@ def create(
 
 
 def print_written(job: "Job", baseline: "Baseline") -> None:
-    from psi_tasks.advice import advise
-    from psi_tasks.bins import NumericBins
     from psi_tasks.cli.output import note, print_table
+    from psi_tasks.core.bins import NumericBins
+    from psi_tasks.method.advice import advise
 
     path = job.project.baseline_path(job.name, baseline.version)
     histograms = baseline.profile.histograms[""]
@@ -96,8 +96,8 @@ def sensitivity(
 
 
 def _print_sensitivity(job: "Job", version: str, period: "Period") -> None:
-    from psi_tasks.advice import SENSITIVITY_BINS
     from psi_tasks.cli.output import number, print_table
+    from psi_tasks.method.advice import SENSITIVITY_BINS
     from psi_tasks.pipeline import baselines
 
     print_table(
@@ -121,7 +121,7 @@ def list_versions(
     """List the versions, and the periods that each governs."""
     from dataclasses import asdict
 
-    from psi_tasks import baseline
+    from psi_tasks.baselines import file as baseline_file
     from psi_tasks.cli.output import note, print_records, print_table
 
     project = project_at(config)
@@ -129,7 +129,7 @@ def list_versions(
     for name in chosen_monitors(project, monitor):
         settings = project.monitor(name)
         for version in project.baseline_versions(name):
-            found = baseline.load(project, name, version)
+            found = baseline_file.load(project, name, version)
             records.append(
                 {"monitor": name, "version": version, "governs": settings.governed_by(version)}
                 | {"rows": found.profile.rows[""], "digest": found.digest}
@@ -159,7 +159,7 @@ def show(
     from dataclasses import asdict
 
     from psi_tasks.cli.output import print_records, print_table
-    from psi_tasks.errors import ConfigError, suggest
+    from psi_tasks.core.errors import ConfigError, suggest
 
     with working_on(monitor, config) as job:
         found = job.baseline(named or version or job.monitor.baselines[-1].version)
@@ -185,7 +185,7 @@ def diff(
     config: Config = None,
 ) -> None:
     """Show what differs between two versions."""
-    from psi_tasks.baseline.diff import differences
+    from psi_tasks.baselines.diff import differences
     from psi_tasks.cli.output import print_table
 
     with working_on(monitor, config) as job:

@@ -44,9 +44,9 @@ def compare(
     Each is CSV, TSV, Parquet or a workbook, or a folder or a glob of them. An option about the
     files applies to both. Give it twice to set it for each.
     """
-    from psi_tasks.api import compare_files
+    from psi_tasks.api.samples import compare_files
+    from psi_tasks.cli.finding_tables import print_findings
     from psi_tasks.cli.output import print_records
-    from psi_tasks.cli.tables import print_findings
 
     settings = {
         "binning": {"method": method, "bins": bins, "closed": closed},

@@ -17,8 +17,8 @@ def demo(
 ) -> None:
     """Build a working example on synthetic data, run it, and show what it found."""
     from psi_tasks import demo
+    from psi_tasks.cli.finding_tables import HISTORY_HEADERS, history_row, print_period
     from psi_tasks.cli.output import print_table, progress
-    from psi_tasks.cli.tables import HISTORY_HEADERS, history_row, print_period
     from psi_tasks.demo.warehouse import PLANTED
     from psi_tasks.pipeline import report, results
 

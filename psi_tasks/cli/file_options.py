@@ -31,7 +31,7 @@ def for_files(count: int, **given: Sequence[object] | None) -> list["FileOptions
     """The options of each of `count` files."""
     from psi_tasks.config.source import FileOptions
     from psi_tasks.config.strict import build
-    from psi_tasks.errors import ConfigError
+    from psi_tasks.core.errors import ConfigError
 
     chosen = {name: values for name, values in given.items() if values}
     for name, values in chosen.items():

@@ -45,7 +45,7 @@ def project_at(config: Path | None) -> "Project":
 
 
 def chosen_monitors(project: "Project", name: str | None) -> list[str]:
-    from psi_tasks.errors import ConfigError
+    from psi_tasks.core.errors import ConfigError
 
     if names := [name] if name else project.monitor_names():
         return names

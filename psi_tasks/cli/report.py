@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from psi_tasks.cli.options import Config, chosen_monitors, project_at, working_on
-from psi_tasks.errors import ConfigError
+from psi_tasks.core.errors import ConfigError
 
 app = typer.Typer()
 

@@ -17,14 +17,14 @@ from psi_tasks.cli.options import (
     exit_on,
     working_on,
 )
-from psi_tasks.errors import ConfigError, PsiError, cause, suggest
-from psi_tasks.findings import Finding
+from psi_tasks.core.errors import ConfigError, PsiError, cause, suggest
+from psi_tasks.core.findings import Finding
 
 if TYPE_CHECKING:
-    from psi_tasks.periods import Period
+    from psi_tasks.core.periods import Period
+    from psi_tasks.core.runs import Evaluation
     from psi_tasks.pipeline.job import Job
     from psi_tasks.pipeline.results import Result
-    from psi_tasks.runs import Evaluation
 
 app = typer.Typer()
 
@@ -137,8 +137,8 @@ def backfill(
     config: Config = None,
 ) -> None:
     """Evaluate a range of periods. It resumes, and notifies nobody."""
+    from psi_tasks.cli.finding_tables import HISTORY_HEADERS, history_row
     from psi_tasks.cli.output import note, print_table
-    from psi_tasks.cli.tables import HISTORY_HEADERS, history_row
     from psi_tasks.pipeline import results, run
 
     effects: Counter[str] = Counter()
@@ -170,8 +170,8 @@ def results(
     config: Config = None,
 ) -> None:
     """Print the stored results."""
+    from psi_tasks.cli.finding_tables import HISTORY_HEADERS, history_row
     from psi_tasks.cli.output import note, print_table
-    from psi_tasks.cli.tables import HISTORY_HEADERS, history_row
     from psi_tasks.pipeline.results import stored
 
     with working_on(monitor, config) as job:
@@ -202,8 +202,8 @@ def _print(
     with_bins: bool = False,
 ) -> int:
     """Returns how many results there were."""
+    from psi_tasks.cli.finding_tables import print_bins, print_period
     from psi_tasks.cli.output import print_records
-    from psi_tasks.cli.tables import print_bins, print_period
 
     if output != "table":
         return print_records((r.as_dict() for _, rs in found for r in rs), output == "json")

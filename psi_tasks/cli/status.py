@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from psi_tasks.cli.options import AnyMonitor, Config, Format, chosen_monitors, exit_on, project_at
-from psi_tasks.errors import PsiError
+from psi_tasks.core.errors import PsiError
 
 if TYPE_CHECKING:
     from psi_tasks.pipeline.status import MonitorStatus

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from psi_tasks.bins import Side
 from psi_tasks.config.strict import Strict, Text, one_or_many
-from psi_tasks.limits import MAX_BINS, MAX_CATEGORIES, MAX_FEATURES
+from psi_tasks.core.bins import Side
+from psi_tasks.core.limits import MAX_BINS, MAX_CATEGORIES, MAX_FEATURES
 
 Numbers = Annotated[
     tuple[float, ...], BeforeValidator(one_or_many, json_schema_input_type=list[float] | float)

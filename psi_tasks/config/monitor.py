@@ -9,9 +9,9 @@ from psi_tasks.config.method import Method
 from psi_tasks.config.schedule import Schedule
 from psi_tasks.config.source import Source
 from psi_tasks.config.strict import Name, Strict, Text, Texts
-from psi_tasks.errors import ConfigError, suggest
-from psi_tasks.limits import MAX_PERIODS, MAX_SEGMENT_COLUMNS
-from psi_tasks.periods import Length, Period
+from psi_tasks.core.errors import ConfigError, suggest
+from psi_tasks.core.limits import MAX_PERIODS, MAX_SEGMENT_COLUMNS
+from psi_tasks.core.periods import Length, Period
 
 
 class BaselineUse(Strict):

@@ -10,8 +10,8 @@ from psi_tasks.config.monitor import Monitor
 from psi_tasks.config.settings import Settings
 from psi_tasks.config.strict import build, check_name
 from psi_tasks.config.yaml_file import read_yaml
-from psi_tasks.errors import ConfigError, suggest
-from psi_tasks.limits import MAX_CONFIG_BYTES
+from psi_tasks.core.errors import ConfigError, suggest
+from psi_tasks.core.limits import MAX_CONFIG_BYTES
 
 
 @dataclass(frozen=True)

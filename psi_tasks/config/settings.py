@@ -8,8 +8,8 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from psi_tasks.config.strict import Duration, Strict, Text
-from psi_tasks.errors import ConfigError
-from psi_tasks.redaction import remember_url
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.redaction import remember_url
 
 
 class Endpoint(Strict):

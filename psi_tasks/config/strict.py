@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from psi_tasks.errors import ConfigError, suggest
+from psi_tasks.core.errors import ConfigError, suggest
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = r"(\d{1,6}(?:\.\d+)?) ?([smhdw])"

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from psi_tasks.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause
 
 
 def read_yaml(path: Path, max_bytes: int) -> Any:

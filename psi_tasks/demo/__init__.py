@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from psi_tasks import incidents, messages
+from psi_tasks.alerts import incidents, messages
+from psi_tasks.alerts.incidents import Key, Route, Severity
 from psi_tasks.config import Endpoint, Project
 from psi_tasks.config.yaml_file import write_new
 from psi_tasks.connections import database_url, engine_for
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.periods import Period
+from psi_tasks.core.runs import Evaluation
 from psi_tasks.demo import warehouse
-from psi_tasks.errors import ConfigError
-from psi_tasks.incidents import Key, Route, Severity
-from psi_tasks.periods import Period
 from psi_tasks.pipeline import baselines, run
 from psi_tasks.pipeline.job import Clock, Job
-from psi_tasks.runs import Evaluation
 
 MONITOR = "card_score"
 MONTHS = warehouse.FIRST.through(warehouse.FIRST.shift(23))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Engine, inspect
 
-from psi_tasks.periods import Period
+from psi_tasks.core.periods import Period
 
 FIRST = Period.parse("2024-01", "monthly")
 PLANTED = (

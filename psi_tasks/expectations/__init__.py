@@ -7,9 +7,9 @@ from typing import Any
 
 from psi_tasks.config import Expectation, Monitor
 from psi_tasks.config.strict import build
-from psi_tasks.errors import ConfigError, cause
-from psi_tasks.findings import Outcome
-from psi_tasks.periods import Period
+from psi_tasks.core.errors import ConfigError, cause
+from psi_tasks.core.findings import Outcome
+from psi_tasks.core.periods import Period
 from psi_tasks.sources.table import Table
 
 

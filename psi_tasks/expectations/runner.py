@@ -19,9 +19,9 @@ from great_expectations.expectations.expectation import ColumnMapExpectation
 from great_expectations.validator.validator import Validator
 
 from psi_tasks.config import Expectation
-from psi_tasks.errors import ConfigError, cause, suggest
-from psi_tasks.findings import Outcome
-from psi_tasks.periods import Period, bounds_of
+from psi_tasks.core.errors import ConfigError, cause, suggest
+from psi_tasks.core.findings import Outcome
+from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.sources.columns import Columns, kind_of
 from psi_tasks.sources.table import Table
 

@@ -5,13 +5,13 @@ from uuid import uuid4
 
 from sqlalchemy import Connection
 
-from psi_tasks import incidents, messages
-from psi_tasks.errors import ConfigError
-from psi_tasks.incidents import RUN_FAILED, Incident, Key, Observation, Route
-from psi_tasks.periods import Period
+from psi_tasks.alerts import incidents, messages
+from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key, Observation, Route
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.periods import Period
+from psi_tasks.core.redaction import redact
+from psi_tasks.core.runs import Evaluation
 from psi_tasks.pipeline.job import Job
-from psi_tasks.redaction import redact
-from psi_tasks.runs import Evaluation
 from psi_tasks.store import incidents as stored_incidents
 from psi_tasks.store import outbox, runs
 

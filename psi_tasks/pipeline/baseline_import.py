@@ -5,20 +5,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from psi_tasks import baseline, legacy
-from psi_tasks.baseline import Baseline
-from psi_tasks.bins import Histogram, Side
+from psi_tasks.baselines import file as baseline_file
+from psi_tasks.baselines import importing
+from psi_tasks.baselines.importing.assemble import Imported, assemble, folded, histogram
+from psi_tasks.baselines.importing.old_bins import OldFeature
+from psi_tasks.baselines.importing.spreadsheets import Hints
 from psi_tasks.config import Monitor
 from psi_tasks.config.source import FileOptions
-from psi_tasks.errors import ConfigError, suggest
-from psi_tasks.judge import points_by_bin
-from psi_tasks.legacy.assemble import Imported, assemble, folded, histogram
-from psi_tasks.legacy.model import OldFeature
-from psi_tasks.legacy.tables import Hints
-from psi_tasks.periods import Period
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.bins import Histogram, Side
+from psi_tasks.core.errors import ConfigError, suggest
+from psi_tasks.core.periods import Period
+from psi_tasks.core.profile import WHOLE, Profile
+from psi_tasks.method.judge import points_by_bin
 from psi_tasks.pipeline import baselines
 from psi_tasks.pipeline.job import Job
-from psi_tasks.profile import WHOLE, Profile
 
 _COUNT_THEM = "pass --from and --to to count the reference rows in the source"
 
@@ -42,8 +43,8 @@ class Request:
 def import_baseline(job: Job, request: Request) -> tuple[Baseline, list[str]]:
     """The baseline that was written, and what its author should know."""
     monitor = job.monitor
-    baseline.refuse_existing(job.project, job.name, request.version)
-    found = legacy.read(request.paths, request.options, _hints(monitor, request))
+    baseline_file.refuse_existing(job.project, job.name, request.version)
+    found = importing.read(request.paths, request.options, _hints(monitor, request))
     old = {name: found[name] for name in monitor.feature_names if name in found}
     if not old:
         raise ConfigError(
@@ -66,7 +67,7 @@ def import_baseline(job: Job, request: Request) -> tuple[Baseline, list[str]]:
         profile = Profile({WHOLE: rows}, {WHOLE: histograms})
         source = baselines.provenance(job, *who, f"imported from {files}")
         written = Baseline(job.name, request.version, source, bins, profile, points=points)
-        baseline.save(job.project, written)
+        baseline_file.save(job.project, written)
     return written, list(_notes(monitor, found, imported))
 
 
@@ -100,7 +101,7 @@ def _counts(name: str, old: OldFeature, imported: Imported, request: Request) ->
     with _about(name, old):
         if not (counts := histogram(imported, old.total or request.rows)):
             raise ConfigError(f"it has no counts. Add a column `count`, or {_COUNT_THEM}")
-        if legacy.rounding_matters(old):
+        if importing.rounding_matters(old):
             raise ConfigError(
                 f"its edges are rounded to {old.rounded_to:g}, too coarse for its counts. Import "
                 f"optbinning's JSON, or a table built with show_digits=8, or {_COUNT_THEM}"

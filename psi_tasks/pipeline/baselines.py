@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from psi_tasks import __version__, baseline
-from psi_tasks.advice import SENSITIVITY_BINS, Sensitivity
-from psi_tasks.baseline import Baseline, Provenance
-from psi_tasks.bins import Bins, NumericBins
+from psi_tasks import __version__
+from psi_tasks.baselines import file as baseline_file
 from psi_tasks.config import Feature
-from psi_tasks.errors import ConfigError
-from psi_tasks.findings import Finding
-from psi_tasks.judge import Standard, judge, points_by_bin
-from psi_tasks.periods import Period, bounds_of
+from psi_tasks.core.baseline import Baseline, Provenance
+from psi_tasks.core.bins import Bins, NumericBins
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.findings import Finding
+from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.core.profile import WHOLE, Profile
+from psi_tasks.core.redaction import redact
+from psi_tasks.method.advice import SENSITIVITY_BINS, Sensitivity
+from psi_tasks.method.judge import Standard, judge, points_by_bin
 from psi_tasks.pipeline.job import Job
-from psi_tasks.profile import WHOLE, Profile
-from psi_tasks.redaction import redact
 from psi_tasks.sources.fitting import fit_bins
 from psi_tasks.sources.rows import Rows
 
@@ -30,7 +31,7 @@ def create(
 ) -> Baseline:
     """Fit bins on the periods' rows, count them, and write the file. `given` bins are kept."""
     monitor = job.monitor
-    baseline.refuse_existing(job.project, job.name, version)
+    baseline_file.refuse_existing(job.project, job.name, version)
     job.refuse_unfinished(periods[-1])
     given = given or {}
     with job.table() as table:
@@ -68,7 +69,7 @@ def create(
         {str(period): count for period, count in zip(periods, period_rows, strict=True)},
         points or {},
     )
-    baseline.save(job.project, created)
+    baseline_file.save(job.project, created)
     return created
 
 

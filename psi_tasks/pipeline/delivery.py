@@ -6,17 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
-from psi_tasks import messages
-from psi_tasks.errors import ConfigError, PsiError
-from psi_tasks.messages import Notification
-from psi_tasks.periods import Period
+from psi_tasks.alerts import messages
+from psi_tasks.alerts.messages import Notification
+from psi_tasks.core.errors import ConfigError, PsiError
+from psi_tasks.core.periods import Period
+from psi_tasks.core.redaction import redact
 from psi_tasks.pipeline import alerting
 from psi_tasks.pipeline.job import Job
-from psi_tasks.redaction import redact
 from psi_tasks.store import outbox
 
 if TYPE_CHECKING:
-    from psi_tasks.channels import Sender
+    from psi_tasks.alerts.channels import Sender
 
 #: The seconds before each retry.
 BACK_OFF = (1, 2, 4)
@@ -92,7 +92,7 @@ def _on_each(
 
 def _sender(job: Job, name: str) -> "Sender | PsiError":
     """The channel, or why it cannot be used, which then counts as a failed attempt."""
-    from psi_tasks import channels
+    from psi_tasks.alerts import channels
 
     if channel := job.project.settings.channels.get(name):
         try:
@@ -121,7 +121,7 @@ def _send(
     record: Callable[[str | None], None],
 ) -> None:
     """Raises the last attempt's error. A channel that hangs uses up its time, and gets one."""
-    from psi_tasks import channels
+    from psi_tasks.alerts import channels
 
     if isinstance(sender, PsiError):
         record(str(sender))

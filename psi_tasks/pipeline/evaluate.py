@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from psi_tasks import __version__, expectations
-from psi_tasks.checks import comparable_periods, usual_rows, volume_check
-from psi_tasks.errors import PsiError
-from psi_tasks.findings import Check, Finding, Outcome, worst
-from psi_tasks.fingerprint import fingerprint
-from psi_tasks.judge import Standard, judge, to_look_into
-from psi_tasks.periods import Period, bounds_of
+from psi_tasks.core.errors import PsiError
+from psi_tasks.core.findings import Check, Finding, Outcome, worst
+from psi_tasks.core.fingerprint import fingerprint
+from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.core.profile import WHOLE, Profile
+from psi_tasks.core.redaction import redact
+from psi_tasks.core.runs import Evaluation, Run
+from psi_tasks.method.checks import comparable_periods, usual_rows, volume_check
+from psi_tasks.method.judge import Standard, judge, to_look_into
+from psi_tasks.method.plan import Plan
 from psi_tasks.pipeline.job import Job
-from psi_tasks.pipeline.plan import Plan
-from psi_tasks.profile import WHOLE, Profile
-from psi_tasks.redaction import redact
-from psi_tasks.runs import Evaluation, Run
 from psi_tasks.sources.rows import Rows
 from psi_tasks.sources.table import Table
 

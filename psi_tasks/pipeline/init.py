@@ -13,8 +13,8 @@ from jinja2 import Environment
 from psi_tasks.config import Monitor, Project
 from psi_tasks.config.strict import build
 from psi_tasks.config.yaml_file import write_new
-from psi_tasks.errors import ConfigError
-from psi_tasks.redaction import MASK, redact, remember_url
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.redaction import MASK, redact, remember_url
 from psi_tasks.sources import open_table
 from psi_tasks.sources.columns import TIME_KINDS, Column
 from psi_tasks.sources.table import Table

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 
-from psi_tasks import baseline
+from psi_tasks.baselines import file as baseline_file
 from psi_tasks.config import Monitor, Project
-from psi_tasks.errors import ConfigError
-from psi_tasks.periods import Period
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.periods import Period
 from psi_tasks.sources import open_table
 from psi_tasks.sources.table import Table
 from psi_tasks.store import Store
@@ -37,7 +38,7 @@ class Job:
     clock: Clock = field(default_factory=Clock)
     #: Told of each step as it starts.
     progress: Callable[[str], None] = _silent
-    _baselines: dict[str, baseline.Baseline] = field(default_factory=dict, init=False, repr=False)
+    _baselines: dict[str, Baseline] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def monitor(self) -> Monitor:
@@ -50,9 +51,9 @@ class Job:
     def table(self) -> AbstractContextManager[Table]:
         return open_table(self.monitor.source, self.monitor.zone, self.project.folder)
 
-    def baseline(self, version: str) -> baseline.Baseline:
+    def baseline(self, version: str) -> Baseline:
         if version not in self._baselines:
-            self._baselines[version] = baseline.load(self.project, self.name, version)
+            self._baselines[version] = baseline_file.load(self.project, self.name, version)
         return self._baselines[version]
 
     def last_complete(self) -> Period:

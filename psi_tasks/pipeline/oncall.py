@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from uuid import uuid4
 
-from psi_tasks import messages
-from psi_tasks.errors import ConfigError, suggest
-from psi_tasks.incidents import CHECKS, Silence
+from psi_tasks.alerts import messages
+from psi_tasks.alerts.incidents import CHECKS, Silence
+from psi_tasks.core.errors import ConfigError, suggest
 from psi_tasks.pipeline import delivery
 from psi_tasks.pipeline.job import Job
 from psi_tasks.store import incidents, outbox

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from psi_tasks.config import Monitor
-from psi_tasks.errors import PsiError
-from psi_tasks.periods import Period, bounds_of
+from psi_tasks.core.errors import PsiError
+from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.pipeline.job import Job
 
 _DAILY_TIMEOUT = timedelta(hours=12)

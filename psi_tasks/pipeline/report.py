@@ -6,19 +6,19 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from psi_tasks.baseline import Baseline
+from psi_tasks.alerts.incidents import RUN_FAILED
 from psi_tasks.config import Project
-from psi_tasks.errors import ConfigError, PsiError
-from psi_tasks.incidents import RUN_FAILED
-from psi_tasks.periods import EXAMPLES, Period
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.errors import ConfigError, PsiError
+from psi_tasks.core.periods import EXAMPLES, Period
+from psi_tasks.core.runs import Evaluation, Revision
 from psi_tasks.pipeline.job import Clock, Job
 from psi_tasks.pipeline.results import results_of
 from psi_tasks.pipeline.status import status
 from psi_tasks.report import pages
-from psi_tasks.report.model import Dossier, Reading, Survey
+from psi_tasks.report.dossier import Dossier, Reading, Survey
 from psi_tasks.report.survey import survey
 from psi_tasks.report.verdict import Point, Verdict, verdict
-from psi_tasks.runs import Evaluation, Revision
 from psi_tasks.store import Store, incidents, reporting, runs
 
 _PAGES = (".html", ".htm")

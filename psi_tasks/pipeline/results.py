@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from psi_tasks.config import Smoothing
-from psi_tasks.findings import Finding
-from psi_tasks.judge import psi_between
-from psi_tasks.periods import Period
+from psi_tasks.core.findings import Finding
+from psi_tasks.core.periods import Period
+from psi_tasks.core.runs import Evaluation, Revision, Run
+from psi_tasks.method.judge import psi_between
 from psi_tasks.pipeline.job import Job
-from psi_tasks.runs import Evaluation, Revision, Run
 from psi_tasks.store import runs
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from psi_tasks.periods import Period
+from psi_tasks.core.periods import Period
+from psi_tasks.core.runs import Effect, Evaluation
+from psi_tasks.method.plan import Plan
 from psi_tasks.pipeline import alerting
 from psi_tasks.pipeline.evaluate import evaluate, plan_for
 from psi_tasks.pipeline.job import Job
-from psi_tasks.pipeline.plan import Plan
-from psi_tasks.runs import Effect, Evaluation
 from psi_tasks.store import runs
 
 

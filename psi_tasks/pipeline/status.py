@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from psi_tasks.findings import Status
-from psi_tasks.incidents import NO_DATA, RUN_FAILED, Silence
-from psi_tasks.periods import Period
+from psi_tasks.alerts.incidents import NO_DATA, RUN_FAILED, Silence
+from psi_tasks.core.findings import Status
+from psi_tasks.core.periods import Period
 from psi_tasks.pipeline.job import Job
 from psi_tasks.store import incidents, outbox, runs
 from psi_tasks.store.incidents import Event, Record

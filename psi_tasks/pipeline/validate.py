@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from psi_tasks import expectations
-from psi_tasks.bins import NumericBins
-from psi_tasks.errors import ConfigError, PsiError
-from psi_tasks.periods import Period, bounds_of
+from psi_tasks.core.bins import NumericBins
+from psi_tasks.core.errors import ConfigError, PsiError
+from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.core.redaction import redact
+from psi_tasks.method.plan import Plan
 from psi_tasks.pipeline.evaluate import earlier_rows, plan_for
 from psi_tasks.pipeline.job import Job
-from psi_tasks.pipeline.plan import Plan
-from psi_tasks.redaction import redact
 from psi_tasks.sources.table import Table
 from psi_tasks.store import runs
 
@@ -86,7 +86,7 @@ def _check_channels(job: Job, found: Validation) -> None:
     if not names:
         found.notes.append("`notify` names no channel, so nobody will hear of drift.")
         return
-    from psi_tasks import channels
+    from psi_tasks.alerts import channels
 
     for name in names:
         with found.step():

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from psi_tasks import __version__
-from psi_tasks.baseline import Baseline
-from psi_tasks.findings import Finding
-from psi_tasks.report.model import Dossier, Reading, Survey, spans
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.findings import Finding
+from psi_tasks.core.runs import Evaluation
+from psi_tasks.report.dossier import Dossier, Reading, Survey, spans
 from psi_tasks.report.payload import MOST_INCIDENTS, payload
 from psi_tasks.report.verdict import LEVELS, MARKS, Verdict, counted
-from psi_tasks.runs import Evaluation
 
 #: How many periods the overview shows for each monitor.
 _RECENT = 12

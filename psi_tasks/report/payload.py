@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from psi_tasks.findings import Finding
-from psi_tasks.report.model import Dossier, Reading, Survey, ending
+from psi_tasks.core.findings import Finding
+from psi_tasks.report.dossier import Dossier, Reading, Survey, ending
 from psi_tasks.report.verdict import CHECKS, MARKS
 from psi_tasks.store.incidents import Record
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from psi_tasks.findings import STATUSES, is_own_news, worst
-from psi_tasks.periods import Period
-from psi_tasks.report.model import SegmentSummary, Survey
+from psi_tasks.core.findings import STATUSES, is_own_news, worst
+from psi_tasks.core.periods import Period
+from psi_tasks.report.dossier import SegmentSummary, Survey
 from psi_tasks.store.reporting import Glance
 
 #: A page holds about this many segment results with their bins, or about 3 MB.

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from psi_tasks.findings import Finding, worst_first
-from psi_tasks.incidents import RUN_FAILED
-from psi_tasks.report.model import Dossier, Survey, spans
-from psi_tasks.runs import Evaluation
+from psi_tasks.alerts.incidents import RUN_FAILED
+from psi_tasks.core.findings import Finding, worst_first
+from psi_tasks.core.runs import Evaluation
+from psi_tasks.report.dossier import Dossier, Survey, spans
 
 #: `blind`: drift could be going unseen or untold.
 Level = Literal["alert", "blind", "warn", "inconclusive", "ok"]

@@ -9,15 +9,15 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from psi_tasks import __version__
-from psi_tasks.baseline import Baseline
-from psi_tasks.fingerprint import fingerprint
-from psi_tasks.profile import WHOLE
-from psi_tasks.redaction import redact
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.fingerprint import fingerprint
+from psi_tasks.core.profile import WHOLE
+from psi_tasks.core.redaction import redact
+from psi_tasks.core.runs import Revision
+from psi_tasks.report.dossier import Dossier, Reading, ending, spans
 from psi_tasks.report.layout import RECIPE, RULE_COLUMNS, SHEETS
-from psi_tasks.report.model import Dossier, Reading, ending, spans
-from psi_tasks.report.sheets import Sheet
 from psi_tasks.report.verdict import Verdict
-from psi_tasks.runs import Revision
+from psi_tasks.report.worksheet import Sheet
 
 _Rows = Iterator[Sequence[object]]
 

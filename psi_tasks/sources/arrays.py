@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from psi_tasks.bins import code_or_none
+from psi_tasks.core.bins import code_or_none
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
-from psi_tasks.errors import ConfigError, suggest
+from psi_tasks.core.errors import ConfigError, suggest
 
 ColumnKind = Literal[
     "float", "decimal", "integer", "boolean", "text", "date", "timestamp", "zoned", "other"

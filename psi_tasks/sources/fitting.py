@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from psi_tasks import fit
-from psi_tasks.bins import Bins
 from psi_tasks.config import Feature
-from psi_tasks.errors import ConfigError
-from psi_tasks.limits import MAX_DISTINCT_VALUES
+from psi_tasks.core.bins import Bins
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.limits import MAX_DISTINCT_VALUES
+from psi_tasks.method import fit
 from psi_tasks.sources.rows import Rows
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from psi_tasks.bins import code_or_none
-from psi_tasks.errors import ConfigError
+from psi_tasks.core.bins import code_or_none
+from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.columns import Column, Columns, kind_of
 from psi_tasks.sources.rows import Batch, Rows, Wanted
 from psi_tasks.sources.stream import StreamedRows, each

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from psi_tasks.bins import CategoryBins, Cut, NumericBins
+from psi_tasks.core.bins import CategoryBins, Cut, NumericBins
 from psi_tasks.sources.arrays import Coded, Floats, Indices
 from psi_tasks.sources.rows import Counts
 

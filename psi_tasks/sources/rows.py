@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from psi_tasks.bins import Bins, Histogram, NumericBins
-from psi_tasks.errors import ConfigError
-from psi_tasks.limits import MAX_SEGMENT_VALUES
-from psi_tasks.profile import WHOLE, OrderStatistics, Profile, segment_key
+from psi_tasks.core.bins import Bins, Histogram, NumericBins
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.limits import MAX_SEGMENT_VALUES
+from psi_tasks.core.profile import WHOLE, OrderStatistics, Profile, segment_key
 from psi_tasks.sources.columns import Column, Columns
 
 Counts = NDArray[np.int64]

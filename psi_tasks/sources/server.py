@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, CursorResult, Engine, StaticPool, event
 
 from psi_tasks.config import Source
 from psi_tasks.connections import engine_for, shown
-from psi_tasks.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause
 from psi_tasks.sources.columns import Column, ColumnKind, Columns, kind_of
 from psi_tasks.sources.dialects import SERVERS
 from psi_tasks.sources.dialects.dialect import whole_seconds

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from psi_tasks.profile import OrderStatistics, Ranked
+from psi_tasks.core.profile import OrderStatistics, Ranked
 from psi_tasks.sources.arrays import Floats
 
 #: Values sorted at a time: 16 MB.

@@ -15,7 +15,7 @@ from sqlalchemy import URL, Engine
 
 from psi_tasks.config import Source
 from psi_tasks.connections import engine_for
-from psi_tasks.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause
 from psi_tasks.sources.columns import Column, ColumnKind, Columns, kind_of
 from psi_tasks.sources.database import Select, Term, batch_rows
 from psi_tasks.sources.dialects import SQLITE

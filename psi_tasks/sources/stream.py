@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from psi_tasks.bins import Bins, CategoryBins
-from psi_tasks.errors import PsiError, cause
-from psi_tasks.limits import MAX_DISTINCT_VALUES
-from psi_tasks.profile import OrderStatistics
+from psi_tasks.core.bins import Bins, CategoryBins
+from psi_tasks.core.errors import PsiError, cause
+from psi_tasks.core.limits import MAX_DISTINCT_VALUES
+from psi_tasks.core.profile import OrderStatistics
 from psi_tasks.sources.arrays import Coded, Indices, as_codes, as_numbers, to_numpy
 from psi_tasks.sources.columns import Columns
 from psi_tasks.sources.kernels import Groups, count_categories, count_numbers

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from psi_tasks.errors import ConfigError
+from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.columns import NUMBER_KINDS, Column
 from psi_tasks.sources.database import PERIOD, Database, Select, Streaming, Term
 from psi_tasks.sources.rows import Batch, Rows, Wanted

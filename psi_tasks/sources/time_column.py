@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import UTC, date, timedelta
 from zoneinfo import ZoneInfo
 
-from psi_tasks.bins import code
-from psi_tasks.errors import ConfigError
-from psi_tasks.periods import midnight
+from psi_tasks.core.bins import code
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.periods import midnight
 from psi_tasks.sources.columns import Column
 from psi_tasks.sources.dialects import Dialect
 

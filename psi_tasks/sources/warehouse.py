@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from psi_tasks.bins import EVERYTHING, Bins, Cut, NumericBins, code_or_none
-from psi_tasks.errors import ConfigError, PsiError
-from psi_tasks.limits import MAX_DISTINCT_VALUES, MAX_SEGMENT_VALUES
-from psi_tasks.profile import WHOLE, OrderStatistics, Ranked
+from psi_tasks.core.bins import EVERYTHING, Bins, Cut, NumericBins, code_or_none
+from psi_tasks.core.errors import ConfigError, PsiError
+from psi_tasks.core.limits import MAX_DISTINCT_VALUES, MAX_SEGMENT_VALUES
+from psi_tasks.core.profile import WHOLE, OrderStatistics, Ranked
 from psi_tasks.sources.columns import NUMBER_KINDS, Columns
 from psi_tasks.sources.database import PERIOD, Select, Term, alias
 from psi_tasks.sources.dialects import Dialect

@@ -1,5 +1,5 @@
 """The result tables, on SQLite or PostgreSQL."""
 
-from psi_tasks.store.database import Store
+from psi_tasks.store.transactions import Store
 
 __all__ = ["Store"]

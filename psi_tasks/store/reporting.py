@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from psi_tasks.findings import Status
-from psi_tasks.runs import Revision
+from psi_tasks.core.findings import Status
+from psi_tasks.core.runs import Revision
 from psi_tasks.store.schema import findings
 
 

@@ -20,11 +20,11 @@ from sqlalchemy import (
     update,
 )
 
-from psi_tasks.baseline import Baseline
-from psi_tasks.errors import ConfigError
-from psi_tasks.findings import BinResult, Check, Finding, Outcome, Status
-from psi_tasks.periods import Length, Period
-from psi_tasks.runs import Effect, Evaluation, Revision, Run
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.findings import BinResult, Check, Finding, Outcome, Status
+from psi_tasks.core.periods import Length, Period
+from psi_tasks.core.runs import Effect, Evaluation, Revision, Run
 from psi_tasks.store.schema import baselines, bin_counts, expectations, findings, runs
 
 _RUN_FIELDS = [field.name for field in fields(Run) if field.name != "period"]

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks import channels, messages
+from psi_tasks.alerts import channels, messages
+from psi_tasks.alerts.messages import Notification
 from psi_tasks.config import Channel
-from psi_tasks.errors import ConfigError, PsiError
-from psi_tasks.messages import Notification
+from psi_tasks.core.errors import ConfigError, PsiError
 from tests.support.scenario import ALERT, Scenario
 from tests.support.services import divert_requests
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from psi_tasks import messages
+from psi_tasks.alerts import messages
 from tests.support.scenario import ALERT, CALM, WARN, Scenario, values
 
 

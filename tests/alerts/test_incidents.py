@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks.findings import Check, Finding, Outcome
-from psi_tasks.incidents import Condition, Incident, Key, Silence, moves, observe, tell
+from psi_tasks.alerts.incidents import Condition, Incident, Key, Silence, moves, observe, tell
+from psi_tasks.core.findings import Check, Finding, Outcome
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

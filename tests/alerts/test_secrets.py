@@ -3,7 +3,7 @@ import logging
 import pytest
 from sqlalchemy import make_url
 
-from psi_tasks import redaction
+from psi_tasks.core import redaction
 from psi_tasks.store.schema import metadata
 from tests.support.postgres import free_port
 from tests.support.scenario import ALERT

@@ -1,7 +1,7 @@
 import pytest
 
 from psi_tasks.config import Project
-from psi_tasks.errors import ConfigError
+from psi_tasks.core.errors import ConfigError
 
 SOURCE = "source: {url: 'sqlite:///w.db', table: t, time_column: day}\n"
 BASE = SOURCE + "score: score\n"

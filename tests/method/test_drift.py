@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 from psi_tasks import PsiError, critical_value, psi_from_counts
-from psi_tasks.drift import benjamini_hochberg, g_test
+from psi_tasks.method.drift import benjamini_hochberg, g_test
 from tests.support import oracle
 
 SMOOTHINGS = ["epsilon", "laplace", "bayesian"]

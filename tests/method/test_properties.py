@@ -7,9 +7,10 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks import baseline, compare
-from psi_tasks.baseline import Baseline, Provenance
+from psi_tasks import compare
+from psi_tasks.baselines import file as baseline_file
 from psi_tasks.config import Feature, Project
+from psi_tasks.core.baseline import Baseline, Provenance
 from psi_tasks.sources import spool
 from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.fitting import fit_bins
@@ -91,8 +92,8 @@ def test_a_baseline_survives_its_file_exactly(rows, how):
     made = Provenance("2026-01-01T00:00:00+00:00", "null", rows[0][1] or "", "1.0", "t: #x")
     saved = Baseline("m", "1.10", made, bins, profile, ("s",), {"2024-01-01": len(rows)})
     with tempfile.TemporaryDirectory() as folder:
-        baseline.save(Project(Path(folder)), saved)
-        loaded = baseline.load(Project(Path(folder)), "m", "1.10")
+        baseline_file.save(Project(Path(folder)), saved)
+        loaded = baseline_file.load(Project(Path(folder)), "m", "1.10")
     assert loaded == saved
     assert loaded.digest == saved.digest
 

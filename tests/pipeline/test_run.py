@@ -8,8 +8,8 @@ import pytest
 import sqlalchemy as sa
 from pytest import approx
 
-from tests.pipeline.conftest import month, run
 from tests.support import oracle
+from tests.support.months import month, run
 
 
 def counts(result, side):

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from psi_tasks.pipeline.report import write_report
-from psi_tasks.report import sheets
+from psi_tasks.report import worksheet
 from tests.report.conftest import NAMES, SMOOTHINGS
 
 
@@ -84,8 +84,8 @@ def test_a_range_keeps_its_own_periods_and_incidents(story, tmp_path):
 
 
 def test_nothing_is_lost_at_the_row_and_cell_limits(story, book, tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_ROWS", 500)
-    monkeypatch.setattr(sheets, "MAX_TEXT", 50)
+    monkeypatch.setattr(worksheet, "MAX_ROWS", 500)
+    monkeypatch.setattr(worksheet, "MAX_TEXT", 50)
     small = written(story, tmp_path / "r.xlsx")
     assert max(sheet.max_row for sheet in small) == 500
     parts = [name for name in small.sheetnames if name.startswith("Bins")]

@@ -4,9 +4,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, make_url
 
-from psi_tasks.errors import ConfigError, PsiError
+from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.pipeline import run
-from psi_tasks.store import Store, database, migrations, runs, schema
+from psi_tasks.store import Store, migrations, runs, schema, transactions
 from tests.support.scenario import ALERT, Scenario
 
 
@@ -39,7 +39,7 @@ def test_another_kind_of_database_is_refused():
 
 
 def test_a_named_lock_keeps_out_only_those_who_want_the_same_name(store, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
+    monkeypatch.setattr(transactions, "LOCK_SECONDS", 0.1)
     with store.exclusive("a"), store.exclusive("b"), store.write("m"):
         refusal = pytest.raises(PsiError, match="Another process held it")
         with refusal, store.exclusive("a"):

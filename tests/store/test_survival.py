@@ -8,7 +8,7 @@ from itertools import groupby
 
 import pytest
 
-from psi_tasks.periods import Period
+from psi_tasks.core.periods import Period
 from tests.support.processes import at_once, finish, start
 from tests.support.scenario import ALERT, SAME, Scenario
 from tests.support.services import serving_service

@@ -14,8 +14,8 @@ from psi_tasks.cli import main
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(
     [
-        "psi_tasks.channels",
-        "psi_tasks.cli.tables",
+        "psi_tasks.alerts.channels",
+        "psi_tasks.cli.finding_tables",
         "psi_tasks.pipeline.delivery",
         "psi_tasks.pipeline.results",
         "psi_tasks.pipeline.run",

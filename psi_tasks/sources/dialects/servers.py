@@ -1,4 +1,4 @@
-"""The servers that the contract suite in tests/warehouses runs on."""
+"""The servers that the contract suite in tests/sources/warehouses runs on."""
 
 import sys
 from dataclasses import replace

@@ -7,7 +7,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from psi_tasks.config.source import FileOptions
-from psi_tasks.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause
 from psi_tasks.sources.dialects import quoted
 from psi_tasks.sources.duck import Duck, connect
 from psi_tasks.sources.files.paths import find_files, is_parquet, lacks_time, literal, partitions

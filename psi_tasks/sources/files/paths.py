@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 from urllib.parse import unquote
 
-from psi_tasks.errors import ConfigError
+from psi_tasks.core.errors import ConfigError
 
 PARQUET = (".parquet", ".parq", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

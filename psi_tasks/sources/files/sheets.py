@@ -19,7 +19,7 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from psi_tasks.config.source import FileOptions, how_to_set
-from psi_tasks.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause
 from psi_tasks.sources.files.paths import WORKBOOKS
 
 #: The header must be among this many first rows.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from psi_tasks.config.source import FileOptions
-from psi_tasks.errors import ConfigError, PsiError
+from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.sources.duck import connect
 from psi_tasks.sources.files.paths import is_parquet
 from psi_tasks.sources.files.readings import normalised

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from psi_tasks.config.source import FileOptions
-from psi_tasks.errors import ConfigError, PsiError
+from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.database import Select
 from psi_tasks.sources.dialects import DUCKDB, quoted

@@ -12,9 +12,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from psi_tasks.bins import code
 from psi_tasks.config.source import how_to_set
-from psi_tasks.errors import ConfigError, PsiError, cause, suggest
+from psi_tasks.core.bins import code
+from psi_tasks.core.errors import ConfigError, PsiError, cause, suggest
 from psi_tasks.sources.files.numbers import AMBIGUOUS
 
 

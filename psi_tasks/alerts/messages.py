@@ -1,0 +1,212 @@
+"""Notification: what a channel is told, most important facts first."""
+
+import re
+import shlex
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key, News, Telling
+from psi_tasks.config import Monitor
+from psi_tasks.core.findings import Finding
+from psi_tasks.core.fingerprint import fingerprint
+from psi_tasks.core.runs import Evaluation
+
+_ORDER: tuple[News, ...] = ("worse", "new", "resolved", "superseded")
+#: One long name or error must not crowd out the other lines.
+_LINE_LENGTH = 500
+#: No channel has room for more, and the store is locked while they are written.
+_MOST_ITEMS = 500
+# An '@' inside a mail address or a link mentions nobody, and nor does the '<' of "< 5".
+_MENTION = re.compile(r"(?<![a-z0-9/])@|@(?=(?:all|channel|everyone|here)\b)", re.IGNORECASE)
+_TAG = re.compile(r"<(?![\s\d=-])")
+
+Level = Literal["alert", "warn", "eased", "resolved", "test"]
+
+
+@dataclass(frozen=True)
+class Notification:
+    #: The same on every attempt, so that a receiver can drop repeats.
+    id: str
+    monitor: str
+    period: str
+    #: `eased` means that some incidents closed while others stay open; `resolved`, that all did.
+    level: Level
+    title: str
+    #: Always sent, before and after as many items as fit.
+    head: Sequence[str]
+    items: Sequence[str]
+    foot: Sequence[str]
+    #: How many more items there were than are listed.
+    unlisted: int = 0
+    #: For pagers: the alerts to trigger (True) or resolve (False), by the end of their dedup key.
+    alerts: Mapping[str, bool] = field(default_factory=lambda: {"": True})
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a message can draw on. A failed run has no evaluation."""
+
+    name: str
+    monitor: Monitor
+    period: str
+    incidents: Mapping[Key, Incident]
+    evaluation: Evaluation | None = None
+    previous: Evaluation | None = None
+
+
+def compose(message_id: str, context: Context, telling: Telling) -> Notification:
+    now, before = (
+        {(f.segment, f.feature): f for f in e.findings} if e else {}
+        for e in (context.evaluation, context.previous)
+    )
+
+    def importance(key: Key) -> tuple[object, ...]:
+        if not (incident := context.incidents.get(key)):
+            return (True, key)
+        finding = now.get(key[:2])
+        severity, pages, _ = incident.condition
+        psi = finding.psi or 0 if finding else 0
+        return (False, not pages, severity != "alert", bool(key.segment), bool(key.feature), -psi)
+
+    items = [
+        inert(_item(key, telling.news[key], context, now, before))
+        for key in sorted(telling.news, key=importance)[:_MOST_ITEMS]
+    ]
+    raised = {telling.told[key] for key in telling.news if key in telling.told}
+    level: Level
+    if raised:
+        level = "alert" if "alert" in raised else "warn"
+    else:
+        level = "eased" if telling.told else "resolved"
+    counts = Counter(telling.news.values())
+    summary = ", ".join(f"{counts[news]} {news}" for news in _ORDER if counts[news])
+    return Notification(
+        message_id,
+        context.name,
+        context.period,
+        level,
+        f"[{level.upper()}] {context.name} {context.period}: {summary}",
+        _head(context, len(telling.told.keys() - telling.news.keys())),
+        items,
+        _foot(context),
+        unlisted=len(telling.news) - len(items),
+        alerts=_pager_alerts(telling),
+    )
+
+
+def _pager_alerts(telling: Telling) -> dict[str, bool]:
+    """Drift can stay acknowledged for months, so trouble with the data is an alert of its own."""
+
+    def alert(key: Key) -> str:
+        return "" if key.segment or (key.feature and key.check != "error") else "data"
+
+    still_open = set(map(alert, telling.told))
+    closed = {alert(key): False for key in telling.news if alert(key) not in still_open}
+    return closed | {alert(key): True for key in telling.news if key in telling.told}
+
+
+def unrecorded_failure(context: Context, reason: str) -> Notification:
+    """For a failed run that the store could not record. Its id is the same for each rerun."""
+    return Notification(
+        fingerprint([context.name, context.period, RUN_FAILED.check])[-32:],
+        context.name,
+        context.period,
+        "alert",
+        f"[ALERT] {context.name} {context.period}: the run failed",
+        ["The store cannot be written, so no recovery notice will follow."],
+        [inert(f"NEW alert {subject(RUN_FAILED)}: {reason}")],
+        _foot(context),
+        alerts={"store": True},
+    )
+
+
+def trial(message_id: str, monitor: str, channel: str, actor: str) -> Notification:
+    """What `psi alerts test` sends. It may be about no monitor."""
+    title = f"[TEST] {monitor or 'psi-tasks'}: nothing is wrong"
+    line = inert(f"{actor} is testing the channel {channel}.")
+    return Notification(
+        message_id, monitor, "", "test", title, [line], [], [], alerts={"test": True}
+    )
+
+
+def inert(text: str) -> str:
+    """One line that no chat service takes for a mention, a tag or a link with a label."""
+    text = "".join(c if c.isprintable() else " " for c in _cut(text, _LINE_LENGTH))
+    return _TAG.sub("‹", _MENTION.sub("＠", text)).replace("](", "] (")
+
+
+def body(notification: Notification, fits: Callable[[str], bool], gap: str = "\n") -> str:
+    """The head, as many items as fit, how many did not, and the foot."""
+    items = notification.items
+
+    def text(shown: Sequence[str]) -> str:
+        left = len(items) + notification.unlisted - len(shown)
+        more = [f"and {left:,} more: psi alerts list {notification.monitor}"] if left else []
+        return gap.join([*notification.head, *shown, *more, *notification.foot])
+
+    def most(limit: int, attempt: Callable[[int], str]) -> int:
+        return bisect_left(range(1, limit + 1), True, key=lambda n: not fits(attempt(n)))
+
+    if fits(whole := text(items)):
+        return whole
+    if count := most(len(items) - 1, lambda n: text(items[:n])):
+        return text(items[:count])
+    if items and (width := most(len(items[0]), lambda n: text([_cut(items[0], n)]))):
+        return text([_cut(items[0], width)])
+    # Not even the head and the foot fit, as in an SMS.
+    return _cut(whole, max(1, most(len(whole), lambda n: _cut(whole, n))))
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def subject(key: Key) -> str:
+    """What an incident is about, in a few words."""
+    parts = [key.feature, "" if key.check == "psi" else key.check]
+    return " ".join(filter(None, parts)) + (f" in {key.segment}" if key.segment else "")
+
+
+def _item(
+    key: Key,
+    news: News,
+    context: Context,
+    now: Mapping[tuple[str, str], Finding],
+    before: Mapping[tuple[str, str], Finding],
+) -> str:
+    finding, last = (side.get(key[:2]) if key.check == "psi" else None for side in (now, before))
+    if not (incident := context.incidents.get(key)):
+        value = f": PSI {finding.psi:.3f}" if finding and finding.psi is not None else ""
+        return f"{news.upper()} {subject(key)}{value}"
+    text = f"{news.upper()} {incident.condition.severity} {subject(key)}: "
+    text += incident.condition.summary
+    if incident.last_period != context.period:
+        # This period could not tell, so its figures are not the incident's.
+        return f"{text} (in {incident.last_period})"
+    if last and last.psi is not None:
+        text += f" (last period {last.psi:.3f})"
+    if finding and finding.failed_checks:
+        text += f". Failed checks: {', '.join(finding.failed_checks)}"
+    if finding and finding.bins:
+        text += f". Moved: {finding.describe_movers()}"
+    return text
+
+
+def _head(context: Context, still_open: int) -> list[str]:
+    lines = []
+    if context.evaluation:
+        run = context.evaluation.run
+        usual = f" (usual {run.usual_rows:,.0f})" if run.usual_rows else ""
+        lines.append(f"Rows: {run.rows:,}{usual}. Baseline {run.baseline}.")
+    if still_open:
+        lines.append(f"Still open from before: {still_open}.")
+    return lines
+
+
+def _foot(context: Context) -> list[str]:
+    rerun = shlex.join(["psi", "run", context.name, "--period", context.period])
+    facts = {"Owner": context.monitor.owner, "Runbook": context.monitor.runbook, "Rerun": rerun}
+    return [inert(f"{name}: {value}") for name, value in facts.items() if value]

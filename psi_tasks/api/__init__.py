@@ -1,0 +1,1 @@
+"""What a notebook calls. `psi_tasks` exports its names."""

@@ -1,0 +1,137 @@
+"""`compare`: two samples, judged by the same code as a monitor's periods."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from psi_tasks.api.comparison import Comparison
+from psi_tasks.config import Method
+from psi_tasks.config.source import FileOptions
+from psi_tasks.config.strict import build
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.profile import WHOLE
+from psi_tasks.method.judge import Standard, judge, points_by_bin, to_look_into
+from psi_tasks.sources.columns import TIME_KINDS
+from psi_tasks.sources.fitting import fit_bins
+from psi_tasks.sources.rows import Rows
+
+
+def compare(
+    expected: Any,
+    actual: Any,
+    *,
+    features: Iterable[str] | Mapping[str, Mapping[str, Any]] | None = None,
+    method: Literal["quantile", "uniform"] = "quantile",
+    bins: int | None = None,
+    edges: Iterable[float] | None = None,
+    closed: Literal["left", "right"] = "right",
+    truncate: tuple[float, float] | None = (0.01, 0.99),
+    special: Sequence[float] | float = (),
+    type: Literal["numeric", "categorical"] | None = None,
+    max_categories: int = 50,
+    points: Sequence[float] | Mapping[str, float] | None = None,
+    smoothing: Literal["epsilon", "laplace", "bayesian"] = "epsilon",
+    epsilon: float | None = None,
+    strength: float | None = None,
+    thresholds: Mapping[str, float] | None = None,
+    checks: Mapping[str, float | None] | None = None,
+    significance: float | None = None,
+) -> Comparison:
+    """Fit bins on `expected`, and judge `actual` against them.
+
+    Each is an array, a list, a Series or a table, from NumPy, pandas, Polars or Arrow.
+    `features` chooses columns, and as a mapping gives each its own settings. The other
+    arguments mean what they do in a monitor file, and apply to every feature.
+    """
+    from psi_tasks.sources.frames import paired_rows
+
+    own = _by_name(features)
+    reference, current = paired_rows(expected, actual, own)
+    for_all = _given(type=type, points=points)
+    for_numbers = _given(
+        edges=None if edges is None else list(edges), special=np.ravel(special).tolist() or None
+    )
+    chosen = {}
+    for name, its in (own or _default_features(reference)).items():
+        is_numeric = reference.columns.find(name).numeric or len(reference.columns.all) == 1
+        kind = its.get("type", type or ("numeric" if is_numeric else "categorical"))
+        chosen[name] = {**for_all, **(for_numbers if kind == "numeric" else {}), **its}
+    settings = {
+        "binning": {
+            "method": method,
+            "bins": bins,
+            "closed": closed,
+            "truncate": truncate,
+            "max_categories": max_categories,
+        },
+        "smoothing": _given(method=smoothing, epsilon=epsilon, strength=strength),
+    } | _given(thresholds=thresholds, checks=checks, significance=significance)
+    return _compare_rows(reference, current, settings | {"features": chosen})
+
+
+def compare_files(
+    files: Sequence[tuple[str, FileOptions]],
+    features: Sequence[str],
+    categorical: Sequence[str],
+    settings: dict[str, Any],
+    empty_rows: Literal["skip", "missing"] | None = None,
+) -> Comparison:
+    """As `compare`, streaming the expected and the actual file. `settings` are a Method's keys."""
+    from psi_tasks.sources.files import incidental_columns, open_files
+
+    with ExitStack() as stack:
+        one, other = (
+            stack.enter_context(
+                open_files(path, Path(), options, ZoneInfo("UTC"), empty_rows=empty_rows)
+            )
+            for path, options in files
+        )
+        reference, current = one.rows(), other.rows()
+        if not features:
+            incidental = incidental_columns(one, files[0][0])
+            features = [name for name in _default_features(reference) if name not in incidental]
+        find = reference.columns.find
+        codes = {find(name) for name in categorical}
+        chosen = {name: {"type": "categorical"} if find(name) in codes else {} for name in features}
+        return _compare_rows(reference, current, settings | {"features": chosen})
+
+
+def _by_name(features: Iterable[str] | Mapping[str, Any] | None) -> dict[str, Mapping[str, Any]]:
+    if isinstance(features, Mapping):
+        return {str(name): own or {} for name, own in features.items()}
+    names = [] if features is None else [features] if isinstance(features, str) else features
+    return {str(name): {} for name in names}
+
+
+def _default_features(reference: Rows) -> dict[str, Mapping[str, Any]]:
+    """Every column but the dates, which would differ between any two samples."""
+    return {column.name: {} for column in reference.columns.all if column.kind not in TIME_KINDS}
+
+
+def _compare_rows(reference: Rows, current: Rows, settings: Mapping[str, Any]) -> Comparison:
+    method = build(Method, settings, "compare")
+    features = {name: method.feature(name) for name in method.features}
+    if not features:
+        raise ConfigError("There is no column of numbers or text to compare.")
+    bins, errors = fit_bins(reference, features)
+    expected, actual = (rows.count(bins).profile() for rows in (reference, current))
+    errors = {**actual.errors, **expected.errors, **errors}
+    if len(errors) == len(features):
+        raise ConfigError(next(iter(errors.values())))
+    if not expected.rows[WHOLE]:
+        raise ConfigError("The expected sample has no rows, so no bins can be fitted.")
+    rules = {name: method.rules(name) for name in features}
+    points = {n: points_by_bin(n, bins[n], given) for n in bins if (given := rules[n].points)}
+    standard = Standard(bins, expected, rules, method.significance, points)
+    known = to_look_into(standard, actual)
+    unbinned = {name: counts for (_, name), counts in current.frequencies(known).items()}
+    return Comparison(judge(standard, replace(actual, errors=errors, unbinned=unbinned)), bins)
+
+
+def _given(**arguments: object) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}

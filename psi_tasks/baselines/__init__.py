@@ -1,0 +1,1 @@
+"""Baseline files: writing, reading and comparing them, and importing bins made elsewhere."""

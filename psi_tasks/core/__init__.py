@@ -1,0 +1,1 @@
+"""Frozen values, and the errors that users see. Nothing here does I/O."""

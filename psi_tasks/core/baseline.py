@@ -1,0 +1,159 @@
+"""Baseline: frozen bins and the reference Profile, with provenance and a digest."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from psi_tasks.core.bins import Bins, CategoryBins, Histogram, Kind, NumericBins
+from psi_tasks.core.fingerprint import fingerprint
+from psi_tasks.core.profile import WHOLE, Profile
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Provenance:
+    created_at: str
+    author: str
+    reason: str
+    product_version: str
+    #: The table, query or files that were counted or imported. Never a credential.
+    source: str
+    first_period: str | None = None
+    last_period: str | None = None
+
+
+class ReferenceBin(NamedTuple):
+    label: str
+    kind: Kind
+    count: float  # type: ignore[assignment]
+    share: float
+    points: float | None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    monitor: str
+    version: str
+    provenance: Provenance
+    bins: Mapping[str, Bins]
+    profile: Profile
+    segment_columns: tuple[str, ...] = ()
+    #: Rows in each period of the reference window, for the volume check.
+    period_rows: Mapping[str, int] = field(default_factory=dict)
+    #: Imported scorecard points, one for each bin.
+    points: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint(self.to_document())
+
+    def reference_bins(self, name: str) -> list[ReferenceBin]:
+        """A feature's bins, with the whole population's counts."""
+        histogram = self.profile.histograms[WHOLE][name]
+        points = self.points.get(name) or (None,) * len(histogram.counts)
+        return [
+            ReferenceBin(*b, count, count / histogram.rows, its_points)
+            for b, count, its_points in zip(
+                self.bins[name].bins, histogram.counts, points, strict=True
+            )
+        ]
+
+    def to_document(self) -> dict[str, Any]:
+        """Plain data, as in the file but without the digest."""
+        return {
+            "format": FORMAT,
+            "monitor": self.monitor,
+            "version": self.version,
+            "provenance": asdict(self.provenance),
+            "rows": self.profile.rows[WHOLE],
+            "period_rows": dict(self.period_rows),
+            "features": {name: self._feature_document(name) for name in self.bins},
+            "segment_columns": list(self.segment_columns),
+            "segments": {
+                key: {name: _pack(histogram) for name, histogram in histograms.items()}
+                for key, histograms in sorted(self.profile.histograms.items())
+                if key != WHOLE
+            },
+        }
+
+    def _feature_document(self, name: str) -> dict[str, Any]:
+        bins, histogram = self.bins[name], self.profile.histograms[WHOLE][name]
+        document: dict[str, Any]
+        if isinstance(bins, NumericBins):
+            document = {"type": "numeric", "closed": bins.closed, "edges": list(bins.edges)}
+            optional = {
+                "heavy": list(bins.heavy),
+                "special": _ungroup(bins.special),
+                "limits": bins.limits and list(bins.limits),
+                "beyond_limits": bins.limits and [histogram.below, histogram.above],
+            }
+            document |= {key: value for key, value in optional.items() if value}
+        else:
+            document = {"type": "categorical", "categories": _ungroup(bins.groups)}
+        if bins.missing_in is not None:
+            document["missing_in"] = bins.missing_in
+        if histogram.rows != self.profile.rows[WHOLE]:
+            document["rows"] = histogram.rows
+        document["counts"] = list(histogram.counts)
+        if name in self.points:
+            document["points"] = list(self.points[name])
+        return document
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> Self:
+        features = document["features"]
+        histograms = {
+            WHOLE: {
+                name: Histogram(
+                    f.get("rows", document["rows"]), tuple(f["counts"]), *f.get("beyond_limits", ())
+                )
+                for name, f in features.items()
+            }
+        }
+        rows = {WHOLE: document["rows"]}
+        for key, packed in document["segments"].items():
+            histograms[key] = {name: _unpack(text) for name, text in packed.items()}
+            rows[key] = next(iter(histograms[key].values())).rows
+        return cls(
+            document["monitor"],
+            document["version"],
+            Provenance(**document["provenance"]),
+            {name: _bins(f) for name, f in features.items()},
+            Profile(rows, histograms),
+            tuple(document["segment_columns"]),
+            document["period_rows"],
+            {name: tuple(f["points"]) for name, f in features.items() if "points" in f},
+        )
+
+
+def _bins(feature: Mapping[str, Any]) -> Bins:
+    if feature["type"] == "categorical":
+        return CategoryBins(_group(feature["categories"]), feature.get("missing_in"))
+    return NumericBins(
+        tuple(feature["edges"]),
+        feature["closed"],
+        tuple(feature.get("heavy", ())),
+        _group(feature.get("special", ())),
+        tuple(feature["limits"]) if "limits" in feature else None,
+        feature.get("missing_in"),
+    )
+
+
+def _ungroup(groups: tuple[tuple[Any, ...], ...]) -> list[Any]:
+    return [group[0] if len(group) == 1 else list(group) for group in groups]
+
+
+def _group(items: list[Any]) -> tuple[tuple[Any, ...], ...]:
+    return tuple(tuple(item) if isinstance(item, list) else (item,) for item in items)
+
+
+# A segment's counts are one line of text: a YAML list would load ten times slower.
+def _pack(histogram: Histogram) -> str:
+    return f"{' '.join(map(str, histogram.counts))} | {histogram.below} {histogram.above}"
+
+
+def _unpack(text: str) -> Histogram:
+    counts, beyond = (tuple(map(int, part.split())) for part in text.split("|"))
+    return Histogram(sum(counts), counts, *beyond)

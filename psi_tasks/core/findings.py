@@ -1,0 +1,134 @@
+"""Finding: the verdict on one feature, in one segment and period."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from psi_tasks.core.bins import Kind, code
+
+Band = Literal["stable", "moderate", "major"]
+Status = Literal["ok", "inconclusive", "warn", "no_data", "error", "alert"]
+
+#: From least to most in need of attention.
+STATUSES: tuple[Status, ...] = ("ok", "inconclusive", "warn", "no_data", "error", "alert")
+
+
+class BinResult(NamedTuple):
+    """Shares are as counted; `contribution` is after smoothing."""
+
+    label: str
+    kind: Kind
+    expected_count: float
+    actual_count: float
+    expected_share: float
+    actual_share: float
+    contribution: float
+    points: float | None = None
+
+    def describe(self) -> str:
+        label = shortened(self.label) if self.kind == "range" else self.label or "(empty text)"
+        direction = "up" if self.actual_share > self.expected_share else "down"
+        return f"{label} {direction} {self.expected_share:.1%} to {self.actual_share:.1%}"
+
+
+class Check(NamedTuple):
+    """A material change in the data. It has failed if it is also beyond sampling noise."""
+
+    name: str
+    detail: str
+    failed: bool = True
+
+
+class Outcome(NamedTuple):
+    """What one expectation found in a period. It never holds a row's value."""
+
+    name: str
+    critical: bool
+    passed: bool
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    segment: str
+    feature: str
+    status: Status
+    rows: int
+    baseline_rows: int
+    warn_at: float
+    alert_at: float
+    psi: float | None = None
+    band: Band | None = None
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
+    #: The PSI is at or over `warn_at`, and beyond sampling noise.
+    drifted: bool = False
+    critical_value: float | None = None
+    checks: tuple[Check, ...] = ()
+    bins: tuple[BinResult, ...] = ()
+    score_shift: float | None = None
+    #: Why there is no PSI.
+    note: str | None = None
+
+    @property
+    def failed_checks(self) -> list[str]:
+        return [check.name for check in self.checks if check.failed]
+
+    @property
+    def is_news(self) -> bool:
+        return is_own_news(self.status, self.drifted, self.failed_checks)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "feature": self.feature,
+            "rows": self.rows,
+            "baseline_rows": self.baseline_rows,
+            "psi": self.psi,
+            "band": self.band,
+            "status": self.status,
+            "p_value": self.p_value,
+            "adjusted_p_value": self.adjusted_p_value,
+            "critical_value": self.critical_value,
+            "warn_at": self.warn_at,
+            "alert_at": self.alert_at,
+            "checks": self.failed_checks,
+            "score_shift": self.score_shift,
+            "explanation": self.explain(),
+            "bins": [b._asdict() for b in self.bins],
+        }
+
+    def explain(self, movers: int = 3) -> str:
+        """Why the status is not `ok`, in a line."""
+        parts = [self.note.rstrip(".")] if self.note else []
+        parts += [f"{check.name}: {check.detail}" for check in self.checks if check.failed]
+        if self.band not in (None, "stable"):
+            parts.append(self.describe_movers(movers) if self.drifted else "within sampling noise")
+        return "; ".join(parts)
+
+    def movers(self, count: int = 3) -> list[BinResult]:
+        """The bins that contribute most to the PSI."""
+        ranked = sorted(self.bins, key=lambda b: -b.contribution)
+        return [b for b in ranked[:count] if b.contribution > 0]
+
+    def describe_movers(self, count: int = 3) -> str:
+        return "; ".join(b.describe() for b in self.movers(count))
+
+
+def is_own_news(status: str, drifted: bool, failed_checks: Iterable[str]) -> bool:
+    """It needs attention for a reason of its own, and not only for its period's."""
+    own = any(name not in ("", "volume", "expectations") for name in failed_checks)
+    return drifted or status == "error" or own
+
+
+def shortened(text: str) -> str:
+    """Fitted edges have up to 17 digits. In a sentence, six will do."""
+    return re.sub(r"\d+\.\d{5,}", lambda digits: code(float(f"{float(digits[0]):.6g}")), text)
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=STATUSES.index, default="no_data")
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda f: (-STATUSES.index(f.status), -(f.psi or 0)))

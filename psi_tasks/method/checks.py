@@ -1,0 +1,152 @@
+"""Data checks: changes that the PSI alone can miss, found from the same counts."""
+
+import heapq
+import math
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from statistics import median
+from typing import NamedTuple
+
+from psi_tasks.config import Checks
+from psi_tasks.config.monitor import Volume
+from psi_tasks.core.bins import Bins, Histogram, NumericBins, code
+from psi_tasks.core.findings import Check, shortened
+from psi_tasks.core.limits import MAX_FEATURES
+from psi_tasks.core.periods import Period
+from psi_tasks.method.drift import g_test, rate_test
+
+#: Checks of a period or a segment as a whole. Each shows on all of its findings.
+SHARED_CHECKS = ("volume", "expectations", "unseen_segment", "absent_segment")
+
+#: Past this share of the baseline, the (other) bin can hide a change.
+LARGE_OTHER = 0.25
+
+# Shares are ratios of counts, so a change of exactly the limit may round to just under it.
+_ROUNDING = 1e-12
+
+
+class Change(NamedTuple):
+    """One check's measurement. An immaterial change has no detail, and a p-value of 1."""
+
+    name: str
+    detail: str | None = None
+    p_value: float = 1.0
+
+
+class _Rate(NamedTuple):
+    events: float
+    rows: float
+
+    @property
+    def share(self) -> float:
+        return self.events / self.rows if self.rows else 0.0
+
+
+def feature_changes(
+    bins: Bins, expected: Histogram, actual: Histogram, checks: Checks, unbinned: Mapping[str, int]
+) -> Iterator[Change]:
+    """`unbinned` counts the values behind the period's (other) bin, where they are known."""
+    sides = (expected, actual)
+    if checks.missing_rate:
+        before, after = (_Rate(h.counts[-1], h.rows) for h in sides)
+        yield _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
+    if isinstance(bins, NumericBins):
+        if checks.out_of_range and bins.limits:
+            ranges = len(bins.bins) - len(bins.special) - 1
+            before, after = (_Rate(h.below + h.above, sum(h.counts[:ranges])) for h in sides)
+            what = _outside(*bins.limits)
+            yield _change("out_of_range", what, before, after, checks.out_of_range)
+    elif checks.unseen_categories:
+        yield _unseen(expected, actual, checks.unseen_categories, unbinned)
+
+
+@lru_cache(MAX_FEATURES)
+def _outside(low: float, high: float) -> str:
+    return shortened(f"outside {code(low)} to {code(high)}")
+
+
+def other_is_large(actual: Histogram, checks: Checks) -> bool:
+    """Whether `unseen_categories` could fail, and so needs the values behind (other)."""
+    least = checks.unseen_categories
+    return least is not None and _other(actual).share >= least - _ROUNDING
+
+
+def _other(histogram: Histogram) -> _Rate:
+    return _Rate(histogram.counts[-2], sum(histogram.counts[:-1]))
+
+
+def _unseen(
+    expected: Histogram, actual: Histogram, least: float, unbinned: Mapping[str, int]
+) -> Change:
+    before, after = _other(expected), _other(actual)
+    commonest = heapq.nsmallest(3, unbinned.items(), key=lambda item: (-item[1], item[0]))
+    what = "in categories that have no bin"
+    change = _change("unseen_categories", what, before, after, least + _luck_of_the_kept(expected))
+    if commonest and before.share > LARGE_OTHER and not change.detail:
+        # A large (other) can hide one new value, which had no more rows than the smallest bin.
+        most_before = _Rate(min(expected.counts[:-1]), before.rows)
+        top = _Rate(commonest[0][1], after.rows)
+        change = _change(change.name, "in one category that has no bin", most_before, top, least)
+    if not (change.detail and commonest):
+        return change
+    names = ", ".join(f"{value[:40]!r} ({rows:,})" for value, rows in commonest)
+    return change._replace(detail=f"{change.detail}; commonest: {names}")
+
+
+def _luck_of_the_kept(expected: Histogram) -> float:
+    """The share by which (other) may grow with no drift at all.
+
+    When not every category could keep a bin, those near the cut-off kept theirs partly by luck,
+    which later periods do not repeat.
+    """
+    *kept, other, _ = expected.counts
+    if not (kept and other):
+        return 0.0
+    near = min(kept) + 4 * math.sqrt(min(kept))
+    return sum(1.5 * math.sqrt(count) for count in kept if count <= near) / (sum(kept) + other)
+
+
+def segment_change(
+    rows: tuple[int, int], all_rows: tuple[int, int], least: float | None
+) -> Change | None:
+    """A segment that only one side has. Each pair is the baseline's, then the period's."""
+    if not least:
+        return None
+    before, after = map(_Rate, rows, all_rows)
+    name = "absent_segment" if before.events else "unseen_segment"
+    return _change(name, "of all rows are in this segment", before, after, least, falls=True)
+
+
+def _change(
+    name: str, what: str, before: _Rate, after: _Rate, least: float, falls: bool = False
+) -> Change:
+    rise = after.share - before.share
+    if (abs(rise) if falls else rise) < least - _ROUNDING:
+        return Change(name)
+    p_value = g_test(*([r.events, max(r.rows - r.events, 0)] for r in (before, after)))
+    return Change(name, f"{after.share:.1%} {what}, against {before.share:.1%}", p_value)
+
+
+def comparable_periods(period: Period) -> list[Period]:
+    """The three periods that set the usual volume. A day is compared with the same weekday."""
+    step = 7 if period.length == "daily" else 1
+    return [period.shift(-step * back) for back in (3, 2, 1)]
+
+
+def usual_rows(
+    period: Period, recent: Mapping[Period, int], reference: Mapping[Period, int]
+) -> float | None:
+    """The median of recent periods with rows, else of the baseline's earlier periods."""
+    counts = [rows for p in comparable_periods(period) if (rows := recent.get(p))]
+    counts = counts or [rows for p, rows in reference.items() if rows and p < period]
+    return float(median(counts)) if counts else None
+
+
+def volume_check(
+    rows: int, usual: float | None, volume: Volume | None, significance: float
+) -> Check | None:
+    if not (rows and usual and volume) or volume.low < rows / usual < volume.high:
+        return None
+    # Two counts from one Poisson rate split their total evenly.
+    failed = rate_test(rows, rows + usual, 0.5) <= significance
+    return Check("volume", f"{rows:,} rows, against a usual {usual:,.0f}", failed)

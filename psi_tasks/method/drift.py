@@ -1,0 +1,164 @@
+"""The statistics: PSI with smoothing, its critical value, and significance."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from psi_tasks.config import Smoothing
+from psi_tasks.config.strict import build
+from psi_tasks.core.bins import Bin, Histogram
+from psi_tasks.core.errors import ConfigError
+
+
+def psi_from_counts(
+    expected: Iterable[float],
+    actual: Iterable[float],
+    *,
+    smoothing: str = "epsilon",
+    epsilon: float | None = None,
+    strength: float | None = None,
+) -> float:
+    """The PSI of two rows of bin counts, or of shares. Each row is divided by its own sum.
+
+    Two mappings or Series are matched by label, as `value_counts` orders each by its own counts.
+    """
+    e, a = ([float(x) for x in row] for row in _aligned(expected, actual))
+    if len(e) != len(a):
+        raise ConfigError(f"expected has {len(e)} bins but actual has {len(a)}.")
+    for name, row in (("expected", e), ("actual", a)):
+        if not all(0 <= x < math.inf for x in row):
+            raise ConfigError(f"{name} holds a count that is negative, infinite or NaN.")
+        if not any(row):
+            raise ConfigError(f"{name} has no rows, so there is no PSI.")
+    given = {"method": smoothing, "epsilon": epsilon, "strength": strength}
+    how = build(Smoothing, {k: v for k, v in given.items() if v is not None}, "smoothing")
+    return math.fsum(contributions(e, a, math.fsum(e), math.fsum(a), how))
+
+
+def _aligned(*rows: Any) -> list[Iterable[float]]:
+    labelled = [dict(row.items()) for row in rows if hasattr(row, "items")]
+    if len(labelled) < 2 or any(len(d) < len(row) for d, row in zip(labelled, rows, strict=True)):
+        return [row.values() if isinstance(row, Mapping) else row for row in rows]
+    if not labelled[0].keys() & labelled[1].keys():
+        raise ConfigError("expected and actual share no label. Pass lists to match by position.")
+    return [[row.get(label, 0) for label in labelled[0] | labelled[1]] for row in labelled]
+
+
+def critical_value(n: float, m: float, bins: int, alpha: float = 0.05) -> float:
+    """The PSI that chance exceeds with probability alpha (Yurdakul and Naranjo, 2020)."""
+    if not (n > 0 and m > 0 and bins >= 2 and 0 < alpha < 1):
+        raise ConfigError("critical_value needs n > 0, m > 0, bins >= 2 and 0 < alpha < 1.")
+    return (1 / n + 1 / m) * _chi_square_quantile(bins - 1, alpha)
+
+
+@cache
+def _chi_square_quantile(freedom: int, alpha: float) -> float:
+    from scipy.special import chdtri  # Slow to import, and commands that only read need none.
+
+    return float(chdtri(freedom, alpha))
+
+
+def _chi_square_tail(freedom: int, statistic: float) -> float:
+    from scipy.special import chdtrc
+
+    return float(chdtrc(freedom, max(statistic, 0)))
+
+
+def taking_part(bins: Sequence[Bin], expected: Histogram, actual: Histogram) -> list[int]:
+    """Positions of the ranges and categories, and of any other bin that holds rows."""
+    return [
+        i
+        for i, b in enumerate(bins)
+        if b.kind in ("range", "category") or expected.counts[i] or actual.counts[i]
+    ]
+
+
+def contributions(
+    expected: Sequence[float], actual: Sequence[float], n: float, m: float, smoothing: Smoothing
+) -> list[float]:
+    """Each bin's term of the PSI, given the counts and the row totals n and m."""
+    pairs = zip(expected, actual, strict=True)
+    if smoothing.method == "laplace":
+        k = len(expected)
+        shares = [((e + 1) / (n + k), (a + 1) / (m + k)) for e, a in pairs]
+    elif smoothing.method == "bayesian":
+        # The posterior mean, written as a step towards the pooled share so that it is exact
+        # when the two shares are equal.
+        s = smoothing.strength
+        shares = [
+            (_towards(e / n, pooled, s / (n + s)), _towards(a / m, pooled, s / (m + s)))
+            for e, a in pairs
+            for pooled in [(e + a) / (n + m)]
+        ]
+    else:
+        shares = [(e / n or smoothing.epsilon, a / m or smoothing.epsilon) for e, a in pairs]
+    return [(a - e) * math.log(a / e) if a != e else 0.0 for e, a in shares]
+
+
+def _towards(share: float, target: float, weight: float) -> float:
+    return share + (target - share) * weight
+
+
+def g_test(expected: Sequence[float], actual: Sequence[float]) -> float:
+    """The p-value that two rows of counts share one distribution.
+
+    G, with Williams' correction, overstates a bin that comes up short in a small sample, and
+    Pearson's statistic one that comes up over. The smaller of the two is taken.
+    """
+    n, m = sum(expected), sum(actual)
+    if not (n and m):
+        return 1.0
+    total = n + m
+    # A bin with this many rows in all expects one row in the smaller sample.
+    thin = total / min(n, m)
+    cells = _pool_thin_bins(expected, actual, thin)
+    if len(cells) < 2:
+        return 1.0
+    g = pearson = columns = 0.0
+    for e, a in cells:
+        for count, mean in ((e, n * (e + a) / total), (a, m * (e + a) / total)):
+            g += 2 * count * math.log(count / mean) if count else 0
+            pearson += (count - mean) ** 2 / mean
+        # The floor keeps one stray row from inflating the factor until it hides a real change.
+        columns += total / max(e + a, thin / 2)
+    freedom = len(cells) - 1
+    williams = 1 + (total / n + total / m - 1) * max(columns - 1, 0) / (6 * total * freedom)
+    return _chi_square_tail(freedom, min(g / williams, pearson))
+
+
+def _pool_thin_bins(
+    expected: Sequence[float], actual: Sequence[float], thin: float
+) -> list[tuple[float, float]]:
+    """Thin bins join only each other, in order, so that a new value is never lost in a big bin."""
+    cells = []
+    pool_e = pool_a = 0.0
+    for e, a in zip(expected, actual, strict=True):
+        if e + a >= thin:
+            cells.append((e, a))
+            continue
+        pool_e, pool_a = pool_e + e, pool_a + a
+        if pool_e + pool_a >= thin:
+            cells.append((pool_e, pool_a))
+            pool_e = pool_a = 0.0
+    if pool_e + pool_a:
+        cells.append((pool_e, pool_a))
+    return cells
+
+
+def rate_test(events: float, rows: float, rate: float) -> float:
+    """The two-sided p-value of `events` in `rows` at a known rate, by the G-test."""
+    cells = ((events, rows * rate), (rows - events, rows * (1 - rate)))
+    g = 2 * sum(count * math.log(count / mean) for count, mean in cells if count)
+    return _chi_square_tail(1, g)
+
+
+def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
+    """Adjusted p-values: those at or under q are the discoveries at false discovery rate q."""
+    adjusted = [1.0] * len(p_values)
+    least = 1.0
+    ascending = sorted(range(len(p_values)), key=p_values.__getitem__)
+    for rank in range(len(ascending), 0, -1):
+        position = ascending[rank - 1]
+        least = adjusted[position] = min(least, p_values[position] * len(p_values) / rank)
+    return adjusted

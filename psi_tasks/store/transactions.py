@@ -1,0 +1,118 @@
+"""Connections, transactions and locks. Every lock dies with the process that holds it."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL, Connection, func, inspect, select
+from sqlalchemy.exc import SQLAlchemyError
+
+from psi_tasks.config import Endpoint, Project
+from psi_tasks.connections import database_url, engine_for, shown
+from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.store.schema import HEAD, VERSION_TABLE
+
+#: How long to wait for another writer.
+LOCK_SECONDS = 30
+_LOCK_SPACE = 0x505349  # "PSI", apart from other programs' advisory locks.
+_LOCKED = re.compile("database is locked|lock timeout")
+_ISOLATION = "SET TRANSACTION ISOLATION LEVEL"
+
+
+class Store:
+    def __init__(self, url: URL) -> None:
+        """Connects, and creates or upgrades the tables."""
+        if url.get_backend_name() not in ("sqlite", "postgresql"):
+            raise ConfigError(f"The store must be SQLite or PostgreSQL, not {shown(url)}.")
+        self.url = url
+        self._sqlite = url.get_backend_name() == "sqlite"
+        # The sqlite3 module's own transaction handling is turned off: `_begin` does it.
+        arguments = {"timeout": LOCK_SECONDS, "isolation_level": None} if self._sqlite else {}
+        self._engine = engine_for(url, connect_args=arguments)
+        self._upgrade()
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        endpoint = project.settings.store or Endpoint(url="sqlite:///../psi.db")
+        return cls(database_url(endpoint, project.folder))
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A consistent snapshot."""
+        snapshot = "BEGIN" if self._sqlite else f"{_ISOLATION} REPEATABLE READ"
+        with self._begin("read", snapshot) as connection:
+            yield connection
+
+    @contextmanager
+    def write(self, monitor: str) -> Iterator[Connection]:
+        """One transaction, during which nobody else writes this monitor's rows."""
+        # Under a stricter default, PostgreSQL would take its snapshot before the lock is won.
+        opening = "BEGIN IMMEDIATE" if self._sqlite else f"{_ISOLATION} READ COMMITTED"
+        with self._begin("write to", opening) as connection:
+            if not self._sqlite:
+                _advisory_lock(connection, f"write {monitor}")
+            yield connection
+
+    @contextmanager
+    def exclusive(self, name: str) -> Iterator[None]:
+        """A named lock that blocks no reader or writer."""
+        if not self._sqlite:
+            patience = "SET LOCAL idle_in_transaction_session_timeout = 0"
+            with self._begin("lock", patience) as connection:
+                _advisory_lock(connection, name)
+                yield
+            return
+        from filelock import FileLock
+
+        with self._explained("lock"):
+            path = Path(f"{self.url.database}-locks") / f"{zlib.crc32(name.encode()):08x}"
+            lock = FileLock(path, timeout=LOCK_SECONDS).acquire()
+        with lock:
+            yield
+
+    @contextmanager
+    def _begin(self, doing: str, opening: str) -> Iterator[Connection]:
+        with self._explained(doing), self._engine.begin() as connection:
+            connection.exec_driver_sql(opening)
+            if not self._sqlite:
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'")
+            yield connection
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        # COPY goes straight to the driver, whose errors SQLAlchemy does not wrap.
+        except (SQLAlchemyError, OSError, self._engine.dialect.loaded_dbapi.Error) as error:
+            remedy = (
+                f"Another process held it for over {LOCK_SECONDS} s. Run again when that ends."
+                if isinstance(error, TimeoutError) or _LOCKED.search(cause(error))
+                else "Check `store` in settings.yaml and its permissions, then run again."
+            )
+            raise PsiError(
+                f"Cannot {doing} the store {shown(self.url)}: {cause(error)}. {remedy}"
+            ) from None
+
+    def _upgrade(self) -> None:
+        with self.read() as connection:
+            if inspect(connection).has_table(VERSION_TABLE):
+                found = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}")
+                if (version := found.scalar() or "") == HEAD:
+                    return
+                if version > HEAD:
+                    raise ConfigError(
+                        f"The store {shown(self.url)} has schema {version}, from a newer release. "
+                        "Upgrade psi-tasks."
+                    )
+        from psi_tasks.store.migrations import upgrade
+
+        with self.write("") as connection:
+            upgrade(connection)
+
+
+def _advisory_lock(connection: Connection, name: str) -> None:
+    key = _LOCK_SPACE << 32 | zlib.crc32(name.encode())
+    connection.execute(select(func.pg_advisory_xact_lock(key)))

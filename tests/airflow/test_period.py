@@ -1,0 +1,79 @@
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from psi_tasks.airflow.period import period_of_run
+from psi_tasks.config import Monitor
+from psi_tasks.core.errors import ConfigError
+
+NOW = "2026-06-15T12:00Z"
+ZONES = ["UTC", "Asia/Shanghai", "America/Sao_Paulo", "Pacific/Kiritimati", "Pacific/Pago_Pago"]
+
+
+def period(zone, run_type, logical_date, run_after=NOW, asked=None, length="monthly"):
+    source = {"path": "x.csv", "time_column": "day"}
+    monitor = Monitor(source=source, score="score", timezone=zone, period=length)
+    dates = (text and datetime.fromisoformat(text) for text in (logical_date, run_after))
+    return str(period_of_run(monitor, run_type, *dates, asked))
+
+
+@pytest.mark.parametrize("run_type", ["scheduled", "backfill"])
+@pytest.mark.parametrize(
+    ("length", "starts", "wanted"),
+    [
+        ("daily", "2025-11-30T16:00Z", "2025-12-01"),
+        ("weekly", "2025-12-28T16:00Z", "2026-W01"),
+        ("monthly", "2025-11-30T16:00Z", "2025-12"),
+        ("quarterly", "2025-09-30T16:00Z", "2025-Q4"),
+    ],
+)
+def test_an_automatic_run_is_about_the_local_period_that_starts_at_its_date(
+    run_type, length, starts, wanted
+):
+    assert period("Asia/Shanghai", run_type, starts, length=length) == wanted
+
+
+@given(st.sampled_from(ZONES), st.dates(datetime(2000, 1, 1).date(), datetime(2026, 1, 1).date()))
+def test_a_day_is_itself_even_if_daylight_saving_moves_its_start_by_an_hour(zone, day):
+    start = datetime(day.year, day.month, day.day, tzinfo=ZoneInfo(zone)).astimezone(UTC)
+    for hours in (-1, 0, 1):
+        moved = (start + timedelta(hours=hours)).isoformat()
+        assert period(zone, "scheduled", moved, length="daily") == day.isoformat()
+
+
+@pytest.mark.parametrize(
+    ("zone", "run_after", "wanted"),
+    [
+        ("Asia/Shanghai", "2026-05-31T15:59Z", "2026-04"),
+        ("Asia/Shanghai", "2026-05-31T16:00Z", "2026-05"),
+        ("America/New_York", "2026-06-01T00:00Z", "2026-04"),
+    ],
+)
+def test_a_manual_run_with_no_logical_date_is_about_the_last_complete_period(
+    zone, run_after, wanted
+):
+    assert period(zone, "manual", None, run_after) == wanted
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_a_bare_date_means_the_same_day_in_every_zone(zone):
+    assert period(zone, "manual", "2011-04-01T00:00Z") == "2011-03"
+    assert period(zone, "manual", "2011-03-31T00:00Z") == "2011-02"
+
+
+def test_a_run_started_at_midnight_utc_is_not_about_a_month_that_has_not_ended():
+    now = "2026-06-01T00:00Z"
+    assert period("America/New_York", "operator_triggered", now, now) == "2026-04"
+
+
+def test_the_period_parameter_decides_a_manual_run_but_not_a_backfills_runs():
+    assert period("UTC", "manual", "2025-01-01T00:00Z", asked="2011-03") == "2011-03"
+    assert period("UTC", "backfill", "2025-01-01T00:00Z", asked="2011-03") == "2025-01"
+
+
+def test_a_period_of_another_length_is_refused():
+    with pytest.raises(ConfigError, match="not a monthly period"):
+        period("UTC", "manual", None, asked="2011-Q1")
