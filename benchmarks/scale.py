@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks import dag_parsing, data
 from benchmarks.harness import PSI, best_of, parquet_monitor, print_table, psi, short, timed
 from benchmarks.speed import RUN
-from tests.airflow.conftest import Airflow
+from tests.support.airflow import Airflow
 
 
 def _cells(*costs):

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from psi_tasks.pipeline.job import Clock
+from tests.support.airflow import Airflow
 from tests.support.mail import serving_mail
 from tests.support.months import month
 from tests.support.scenario import Scenario
@@ -118,4 +120,30 @@ def steady(workspace):
         workspace.load(f"2024-0{number}", **month(number))
     workspace.monitor(features=["income", "channel"], segments=["channel"])
     workspace.baseline("2024-01")
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    home = tmp_path_factory.mktemp("airflow")
+    Airflow(home, {})("db", "migrate")
+    return home / "airflow.db"
+
+
+@pytest.fixture
+def airflow(migrated, workspace):
+    home = workspace.root / "airflow"
+    home.mkdir()
+    shutil.copy(migrated, home)
+    return Airflow(home, {"PSI_CONFIG": str(workspace.config)})
+
+
+@pytest.fixture
+def drifted(workspace, webhook):
+    """Monitor `m`, with 2025-01 as its baseline, drift in 2025-02 and no later rows."""
+    workspace.load("2025-01", score=range(1000))
+    workspace.load("2025-02", score=range(500, 1500))
+    workspace.settings(channels={"oncall": webhook.url()})
+    workspace.monitor(notify={"page": ["oncall"]})
+    workspace.baseline("2025-01")
     return workspace

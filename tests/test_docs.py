@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
@@ -100,3 +101,13 @@ def test_the_schema_takes_the_example_and_refuses_a_wrong_key():
     jsonschema.validate(example | {"features": ["a"], "smoothing": "laplace"}, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(example | {"treshold": 1}, schema)
+
+
+def test_the_layers_are_the_same_in_the_contract_the_manual_and_the_tests():
+    contracts = tomllib.loads((REPO / "pyproject.toml").read_text())["tool"]["importlinter"]
+    layers = [layer.split(" | ") for layer in contracts["contracts"][0]["layers"]]
+    table = PAGES["architecture.md"].read_text().partition("## Layers")[2].partition("\n## ")[0]
+    cells = re.findall(r"^\| (`.*?) \|", table, re.M)
+    assert [re.findall(r"`(\w+)`", cell) for cell in cells] == layers
+    for name in (name for layer in layers for name in layer):
+        assert (REPO / "psi_tasks" / name).is_dir() and (REPO / "tests" / name).is_dir(), name

@@ -13,22 +13,27 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
 from psi_tasks.airflow import DAG_PREFIX
+from psi_tasks.alerts.health import LEVELS, Health, Level, worst_level
 from psi_tasks.config import Monitor, Project
 from psi_tasks.core.errors import PsiError
 from psi_tasks.pipeline.job import Job
-from psi_tasks.pipeline.status import MonitorStatus, status
+from psi_tasks.pipeline.status import status
 from psi_tasks.store import Store
 
 _TEMPLATES = Environment(loader=PackageLoader("psi_tasks.airflow", "."), autoescape=True)
 _PRIVATE = {"Cache-Control": "no-store"}
-_WORST_FIRST = ("error", "no_data", "alert", "warn", "inconclusive", None, "ok")
 
 
 class Row(NamedTuple):
     name: str
     problems: list[str]
     monitor: Monitor | None = None
-    status: MonitorStatus | None = None
+    status: Health | None = None
+
+    @property
+    def level(self) -> Level:
+        found: list[Level] = [self.status.level] if self.status else []
+        return worst_level([*found, "blind"] if self.problems else found)
 
 
 def create_app(default_config: Path) -> FastAPI:
@@ -77,11 +82,13 @@ def _row(job: Job) -> Row:
         idle = ["Airflow has not loaded its DAG"]
     else:
         idle = ["its DAG is paused"] if dag.is_paused else []
-    return Row(job.name, [*found.problems, *idle], job.monitor, found)
+    return Row(
+        job.name, [*(problem.brief for problem in found.problems), *idle], job.monitor, found
+    )
 
 
-def _urgency(row: Row) -> tuple[bool, int]:
-    return not row.problems, _WORST_FIRST.index(row.status.last_status if row.status else "error")
+def _urgency(row: Row) -> int:
+    return LEVELS.index(row.level)
 
 
 def _page(code: int, **values: object) -> HTMLResponse:

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from airflow.sdk.exceptions import (
 
 from psi_tasks.airflow.period import period_of_run
 from psi_tasks.config import Project
-from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, reason
 from psi_tasks.core.periods import Period
 from psi_tasks.core.redaction import redact
 
@@ -36,7 +36,7 @@ class MonitorTask(BaseOperator):
     def job(self) -> "Job":
         from psi_tasks.pipeline.job import Job
 
-        return Job(self.project, self.monitor, progress=self.log.info)
+        return Job(self.project, self.monitor, progress=self.log.info, note=self.log.warning)
 
     def period(self, job: "Job", context: Context) -> Period:
         run, asked = context["dag_run"], context["params"].get("period")
@@ -49,23 +49,24 @@ class MonitorTask(BaseOperator):
     @contextmanager
     def failing(self, context: Context, page: tuple["Job", Period] | None = None) -> Iterator[None]:
         """An error in the block is retried while that may help. Then it pages, if asked to."""
-        from psi_tasks.pipeline.delivery import page_failure
         from psi_tasks.pipeline.readiness import NotReady
+        from psi_tasks.pipeline.run import paging_on_failure
 
+        def is_final(error: Exception) -> bool:
+            return isinstance(error, ConfigError | NotReady) or not _will_retry(context)
+
+        paged = None if _is_backfill(context) else page
         try:
-            yield
+            with paging_on_failure(*paged, is_final) if paged else nullcontext():
+                yield
         except Exception as error:
             # Airflow logs chained errors in full, and a driver's may quote a password.
             if not isinstance(error, PsiError):
                 self.log.error("%s", redact(traceback.format_exc()))
-            reason = str(error) if isinstance(error, PsiError) else cause(error)
-            if _will_retry(context) and not isinstance(error, ConfigError | NotReady):
-                raise PsiError(reason) from None
-            if page and not _is_backfill(context):
-                for problem in page_failure(*page, reason):
-                    self.log.error("%s", problem)
+            if not is_final(error):
+                raise PsiError(reason(error)) from None
             context["ti"].xcom_push(_HANDLED, True)
-            raise AirflowFailException(reason) from None
+            raise AirflowFailException(reason(error)) from None
 
 
 class WaitForData(MonitorTask, BaseSensorOperator):
@@ -96,7 +97,7 @@ class Evaluate(MonitorTask):
             if _is_backfill(context):
                 stored = list(run.backfill(job, [period], recount=True))
             else:
-                stored = run.run(job, period)
+                stored = run.store(job, period)
         for evaluation, effect in stored:
             self.log.info("%s is %s (%s).", evaluation.run.period, evaluation.run.status, effect)
         return str(period)
@@ -130,7 +131,7 @@ class Report(MonitorTask):
         job = self.job()
         period = self.period(job, context)
         with self.failing(context):
-            ((evaluation, _),) = results.stored(job, [period])
+            ((_, evaluation, _),) = results.stored(job, [period])
             if file := job.monitor.airflow.report:
                 _write_report(job, Path(file.replace("{period}", str(period))))
             summary: dict[str, Any] = {

@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key, News, Telling
+from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key
+from psi_tasks.alerts.telling import News, Telling
 from psi_tasks.config import Monitor
 from psi_tasks.core.findings import Finding
 from psi_tasks.core.fingerprint import fingerprint

@@ -1,6 +1,6 @@
 """`compare`: two samples, judged by the same code as a monitor's periods."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +15,10 @@ from psi_tasks.config.source import FileOptions
 from psi_tasks.config.strict import build
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.profile import WHOLE
-from psi_tasks.method.judge import Standard, judge, points_by_bin, to_look_into
-from psi_tasks.sources.columns import TIME_KINDS
+from psi_tasks.method.judge import Standard, judge, looked_into
+from psi_tasks.sources.features import is_numeric, left_out
 from psi_tasks.sources.fitting import fit_bins
-from psi_tasks.sources.rows import Rows
+from psi_tasks.sources.rows import Rows, Unbinned
 
 
 def compare(
@@ -58,9 +58,10 @@ def compare(
     )
     chosen = {}
     for name, its in (own or _default_features(reference)).items():
-        is_numeric = reference.columns.find(name).numeric or len(reference.columns.all) == 1
-        kind = its.get("type", type or ("numeric" if is_numeric else "categorical"))
-        chosen[name] = {**for_all, **(for_numbers if kind == "numeric" else {}), **its}
+        # Edges for a lone column can only mean that column.
+        implied = "numeric" if for_numbers and len(reference.columns.all) == 1 else None
+        numeric = is_numeric(reference, name, its.get("type", type or implied))
+        chosen[name] = {**for_all, **(for_numbers if numeric else {}), **its}
     settings = {
         "binning": {
             "method": method,
@@ -82,7 +83,7 @@ def compare_files(
     empty_rows: Literal["skip", "missing"] | None = None,
 ) -> Comparison:
     """As `compare`, streaming the expected and the actual file. `settings` are a Method's keys."""
-    from psi_tasks.sources.files import incidental_columns, open_files
+    from psi_tasks.sources.files import naming_folders, open_files
 
     with ExitStack() as stack:
         one, other = (
@@ -93,8 +94,7 @@ def compare_files(
         )
         reference, current = one.rows(), other.rows()
         if not features:
-            incidental = incidental_columns(one, files[0][0])
-            features = [name for name in _default_features(reference) if name not in incidental]
+            features = list(_default_features(reference, naming_folders(files[0][0])))
         find = reference.columns.find
         codes = {find(name) for name in categorical}
         chosen = {name: {"type": "categorical"} if find(name) in codes else {} for name in features}
@@ -108,9 +108,9 @@ def _by_name(features: Iterable[str] | Mapping[str, Any] | None) -> dict[str, Ma
     return {str(name): {} for name in names}
 
 
-def _default_features(reference: Rows) -> dict[str, Mapping[str, Any]]:
-    """Every column but the dates, which would differ between any two samples."""
-    return {column.name: {} for column in reference.columns.all if column.kind not in TIME_KINDS}
+def _default_features(reference: Rows, skip: Collection[str] = ()) -> dict[str, Mapping[str, Any]]:
+    unfit = {*skip, *left_out(reference, for_monitor=False, skip=skip)}
+    return {column.name: {} for column in reference.columns.all if column.name not in unfit}
 
 
 def _compare_rows(reference: Rows, current: Rows, settings: Mapping[str, Any]) -> Comparison:
@@ -125,12 +125,9 @@ def _compare_rows(reference: Rows, current: Rows, settings: Mapping[str, Any]) -
         raise ConfigError(next(iter(errors.values())))
     if not expected.rows[WHOLE]:
         raise ConfigError("The expected sample has no rows, so no bins can be fitted.")
-    rules = {name: method.rules(name) for name in features}
-    points = {n: points_by_bin(n, bins[n], given) for n in bins if (given := rules[n].points)}
-    standard = Standard(bins, expected, rules, method.significance, points)
-    known = to_look_into(standard, actual)
-    unbinned = {name: counts for (_, name), counts in current.frequencies(known).items()}
-    return Comparison(judge(standard, replace(actual, errors=errors, unbinned=unbinned)), bins)
+    standard = Standard.of(method, bins, expected)
+    actual = looked_into(standard, replace(actual, errors=errors), Unbinned(current).of)
+    return Comparison(judge(standard, actual), bins)
 
 
 def _given(**arguments: object) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """The baseline file: written once, readable in a diff, and refused if it has changed."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from io import StringIO
 from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from psi_tasks.config import Project
 from psi_tasks.config.yaml_file import read_yaml, write_new
@@ -20,8 +22,7 @@ _HEADER = """\
 
 
 def save(project: Project, baseline: Baseline) -> None:
-    document = {"format": FORMAT, "digest": baseline.digest} | baseline.to_document()
-    text = _HEADER + "\n".join(_lines(document)) + "\n"
+    text = _HEADER + _as_yaml({"format": FORMAT, "digest": baseline.digest, **baseline.document})
     try:
         write_new(project.baseline_path(baseline.monitor, baseline.version), text)
     except FileExistsError:
@@ -69,22 +70,25 @@ def _intact(document: dict[str, Any]) -> bool:
         return False
 
 
-# Values are written as JSON, which is YAML 1.2: text is always quoted, and floats are exact.
-def _lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:
-    for key, value in mapping.items():
-        plain = re.fullmatch(r"[a-z_][a-z0-9_]*", key) and key not in ("null", "true", "false")
-        name = key if plain else _json(key)
-        if len(name) > 200:  # YAML limits the length of a key that is not marked as one.
-            name = f"? {name}\n{indent}"
-        if isinstance(value, dict) and value:
-            yield f"{indent}{name}:"
-            yield from _lines(value, indent + "  ")
-        else:
-            yield f"{indent}{name}: {_json(value)}"
+class _Reviewable(SafeRepresenter):
+    """A line for each key, and each list on its key's line, so that a diff is easy to read."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_mapping(self, tag: Any, mapping: Any, flow_style: Any = None) -> Any:
+        return super().represent_mapping(tag, list(mapping.items()), flow_style=False)
+
+    def represent_sequence(self, tag: Any, sequence: Any, flow_style: Any = None) -> Any:
+        node = super().represent_sequence(tag, sequence, flow_style=True)
+        for item, written in zip(sequence, node.value, strict=True):
+            if isinstance(item, str):  # Or a YAML 1.1 tool would read the category `no` as false.
+                written.style = '"'
+        return node
 
 
-def _json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
+def _as_yaml(document: Mapping[str, Any]) -> str:
+    yaml, text = YAML(typ="safe"), StringIO()
+    yaml.Representer, yaml.width = _Reviewable, 1_000_000
+    yaml.dump(document, text)
+    return text.getvalue()

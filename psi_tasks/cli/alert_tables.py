@@ -6,7 +6,6 @@ from typing import Any
 
 from psi_tasks.alerts.messages import subject
 from psi_tasks.cli.output import print_table
-from psi_tasks.pipeline.oncall import scope
 from psi_tasks.pipeline.status import Alerts
 
 
@@ -58,7 +57,7 @@ def print_alerts(found: Sequence[Alerts]) -> None:
     title = "Incidents" if incidents else "No incident is open."
     print_table(title, [*headers, "silenced until", "why"], incidents)
     if silences := [
-        [number, one.monitor, scope(s), moment(s.until), s.actor, s.reason]
+        [number, one.monitor, s.scope, moment(s.until), s.actor, s.reason]
         for one in found
         for number, s in one.silences.items()
     ]:

@@ -114,14 +114,14 @@ def silence(
     config: Config = None,
 ) -> None:
     """Hold back news of incidents for a while. They are still recorded."""
-    from psi_tasks.alerts.incidents import Silence
+    from psi_tasks.alerts.silences import Silence
     from psi_tasks.cli.alert_tables import moment
     from psi_tasks.pipeline import oncall
 
     with working_on(monitor, config) as job:
         wanted = Silence(_expiry(job, duration, until), feature, segment, check, reason, actor(by))
         number = oncall.silence(job, wanted)
-    print(f"Silence {number} covers {oncall.scope(wanted)} until {moment(wanted.until)}.")
+    print(f"Silence {number} covers {wanted.scope} until {moment(wanted.until)}.")
 
 
 def _expiry(job: "Job", duration: str | None, until: str | None) -> datetime:
@@ -162,7 +162,8 @@ def test(
     config: Config = None,
 ) -> None:
     """Send a test message to a monitor's channels, or to one channel."""
-    from psi_tasks.pipeline import alerting, oncall
+    from psi_tasks.alerts.telling import routes
+    from psi_tasks.pipeline import oncall
     from psi_tasks.pipeline.job import Job
 
     project = project_at(config)
@@ -171,7 +172,7 @@ def test(
     if name and not job.name and name not in known:
         hint = suggest(name, [*monitors, *known])
         raise ConfigError(f"There is no monitor or channel {name!r}. {hint}")
-    names = list(alerting.routes(job)) if job.name else [name] if name else known
+    names = list(routes(job.monitor)) if job.name else [name] if name else known
     if not names:
         raise ConfigError(
             "There is no channel to test. Add one under `channels` in settings.yaml, "

@@ -56,9 +56,10 @@ def import_bins(
     `count` (or `share`) and, if you like, `points`. A bin is written as (600, 700], missing,
     special -999, RENT or ['OWN', 'MORTGAGE']. toad's and optbinning's exports are read as they are.
     """
+    from psi_tasks.baselines.importing.request import Request
     from psi_tasks.cli.output import note
     from psi_tasks.core.errors import ConfigError
-    from psi_tasks.pipeline.baseline_import import Request, import_baseline
+    from psi_tasks.pipeline.baseline_import import import_baseline
 
     if bool(first) != bool(last):
         raise ConfigError("Give both --from and --to, or neither.")

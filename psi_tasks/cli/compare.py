@@ -44,6 +44,7 @@ def compare(
     Each is CSV, TSV, Parquet or a workbook, or a folder or a glob of them. An option about the
     files applies to both. Give it twice to set it for each.
     """
+    from psi_tasks.alerts.observing import observe
     from psi_tasks.api.samples import compare_files
     from psi_tasks.cli.finding_tables import print_findings
     from psi_tasks.cli.output import print_records
@@ -71,7 +72,7 @@ def compare(
         print_findings(title, result.findings)
     else:
         print_records((finding.as_dict() for finding in result.findings), output == "json")
-    exit_on(fail_on, (finding.status for finding in result.findings))
+    exit_on(fail_on, [observe(result.findings).wrong])
 
 
 def _names(listed: str | None) -> list[str]:

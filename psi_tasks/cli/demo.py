@@ -30,7 +30,7 @@ def demo(
     print("\nA credit scorecard on synthetic data. The baseline is 2024-01 to 2024-06. Planted:")
     print(*(f"  - {incident}" for incident in PLANTED), "", sep="\n")
     print_table("What was found", HISTORY_HEADERS, (history_row(month) for month, _ in months))
-    for evaluation, found in results.stored(job, demo.MONTHS[-1:]):
+    for _, evaluation, found in results.stored(job, demo.MONTHS[-1:]):
         print_period(evaluation, found, everything=False)
 
     sent = [message for _, messages in months for message in messages]

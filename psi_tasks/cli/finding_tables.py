@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from psi_tasks.cli.output import number, print_table
+from psi_tasks.core.checks import CHECKS
 from psi_tasks.core.findings import Finding, worst_first
 from psi_tasks.core.runs import Evaluation
-from psi_tasks.method.checks import SHARED_CHECKS
 
 if TYPE_CHECKING:
-    from psi_tasks.pipeline.results import Result
+    from psi_tasks.method.results import Result
 
 _MOST_SEGMENT_ROWS = 20
 
@@ -45,7 +45,7 @@ def print_period(evaluation: Evaluation, results: Sequence["Result"], everything
         print(
             f"{len(parts) - len(shown):,} more segment results: `psi results --all` shows them.\n"
         )
-    if failed := [outcome for outcome in evaluation.outcomes if not outcome.passed]:
+    if failed := [outcome for outcome in evaluation.expectations if not outcome.passed]:
         print_table(
             "Failed expectations",
             ["expectation", "severity", "why"],
@@ -90,7 +90,7 @@ def history_row(evaluation: Evaluation, feature: str | None = None) -> list[obje
     run = evaluation.run
     findings = [f for f in evaluation.findings if feature in (None, f.feature)]
     whole = worst_first(f for f in findings if not f.segment)
-    shared = [name for f in whole[:1] for name in f.failed_checks if name in SHARED_CHECKS]
+    shared = [name for f in whole[:1] for name in f.failed_checks if CHECKS[name].scope == "period"]
     names = _few([*shared, *(f.feature for f in whole if f.is_news)])
     if in_segments := len(_segment_news(findings)):
         names.append(f"{in_segments} in segments")

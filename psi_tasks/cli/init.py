@@ -56,7 +56,7 @@ def init(
     )
     source |= options.model_dump(exclude_unset=True)
     written = init(project_at(config), monitor, given | {"source": source})
-    print(f"Wrote {written.path} with {len(written.features)} features.")
+    print(f"Wrote {written.path} with {len(written.choice.features)} features.")
     if written.unset_variable:
         note(f"The URL holds a secret, so it was not written. Export {written.unset_variable}.")
     note(f"Next: psi baseline create {monitor} --version v1 --from PERIOD --to PERIOD")

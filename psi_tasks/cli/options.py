@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
+    from psi_tasks.alerts.incidents import Condition, Key
     from psi_tasks.config import Project
+    from psi_tasks.core.checks import Severity
     from psi_tasks.pipeline.job import Job
 
 OutputFormat = Literal["table", "json", "csv"]
@@ -27,7 +29,7 @@ Last = Annotated[str, typer.Option("--to", metavar="PERIOD", help="The last peri
 Format = Annotated[OutputFormat, typer.Option("--format", help="What to print.")]
 FailOn = Annotated[
     Literal["warn", "alert"] | None,
-    typer.Option(help="Exit 3 at this status or worse, or on no data or an error."),
+    typer.Option(help="Exit 3 if anything is this severe, or on no data or an error."),
 ]
 
 # `--config` may come before the command as well as after it.
@@ -57,11 +59,11 @@ def chosen_monitors(project: "Project", name: str | None) -> list[str]:
 @contextmanager
 def working_on(name: str, config: Path | None) -> Iterator["Job"]:
     """The monitor's Job, with its progress on stderr until the block ends."""
-    from psi_tasks.cli.output import progress
+    from psi_tasks.cli.output import note, progress
     from psi_tasks.pipeline.job import Job
 
     with progress() as report:
-        job = Job(project_at(config), name, progress=report)
+        job = Job(project_at(config), name, progress=report, note=note)
         _ = job.monitor  # A wrong name or file is the first thing to say.
         yield job
 
@@ -74,6 +76,9 @@ def actor(given: str | None) -> str:
         return "unknown"
 
 
-def exit_on(fail_on: str | None, statuses: Iterable[str]) -> None:
-    if fail_on and {fail_on, "alert", "no_data", "error"}.intersection(statuses):
+def exit_on(fail_on: "Severity | None", seen: "Iterable[Mapping[Key, Condition]]") -> None:
+    """`seen` is what is wrong in each period or monitor. It is read only if that was asked for."""
+    from psi_tasks.alerts.health import trips
+
+    if fail_on and any(trips(fail_on, wrong) for wrong in seen):
         raise typer.Exit(3)

@@ -17,14 +17,14 @@ from psi_tasks.cli.options import (
     exit_on,
     working_on,
 )
-from psi_tasks.core.errors import ConfigError, PsiError, cause, suggest
-from psi_tasks.core.findings import Finding
+from psi_tasks.core.errors import ConfigError, suggest
+from psi_tasks.core.words import counted
 
 if TYPE_CHECKING:
     from psi_tasks.core.periods import Period
     from psi_tasks.core.runs import Evaluation
+    from psi_tasks.method.results import Result
     from psi_tasks.pipeline.job import Job
-    from psi_tasks.pipeline.results import Result
 
 app = typer.Typer()
 
@@ -46,27 +46,20 @@ def run(
     config: Config = None,
 ) -> None:
     """Evaluate one period, store it, and notify."""
-    from psi_tasks.cli.output import note
-    from psi_tasks.pipeline import delivery, results
+    from psi_tasks.pipeline import alerting
 
     if baseline and not (dry_run or preview):
         raise ConfigError("--baseline needs --dry-run. To adopt it, list it under `baselines`.")
     with working_on(monitor, config) as job:
         chosen = job.last_complete().shift(1) if preview and not period else job.period(period)
-        if not preview:
-            job.refuse_unfinished(chosen, "Use --preview to see it so far, without storing it.")
         if dry_run or preview:
+            if not preview:
+                job.refuse_unfinished(chosen, "Use --preview to see it so far.")
             evaluation = _dry_run(job, chosen, baseline, output)
             _note_errors(evaluation)
         else:
-            evaluation = _run_or_page(job, chosen)
-            try:
-                _print(results.stored(job, [chosen]), output)
-                _note_errors(evaluation)
-            finally:
-                if sent := delivery.deliver(job):
-                    note(f"Sent {sent} message{'s' * (sent > 1)}.")
-    exit_on(fail_on, map(_gate, evaluation.findings))
+            evaluation = _run(job, chosen, output)
+    exit_on(fail_on, [alerting.observed(job, evaluation).wrong])
 
 
 def _note_errors(evaluation: "Evaluation") -> None:
@@ -76,41 +69,35 @@ def _note_errors(evaluation: "Evaluation") -> None:
         note(f"Not counted: {reason}")
 
 
-def _gate(finding: Finding) -> str:
-    """The status for --fail-on. A small segment is often empty, and that alone is no failure."""
-    if finding.segment and finding.status == "no_data":
-        return "warn" if finding.failed_checks else "ok"
-    return finding.status
-
-
-def _run_or_page(job: "Job", period: "Period") -> "Evaluation":
+def _run(job: "Job", period: "Period", output: OutputFormat) -> "Evaluation":
     from psi_tasks.cli.output import note
-    from psi_tasks.pipeline import delivery, run
+    from psi_tasks.pipeline import results, run
 
-    try:
-        stored = run.run(job, period)
-    except Exception as error:
-        reason = str(error) if isinstance(error, PsiError) else cause(error)
-        for problem in delivery.page_failure(job, period, reason):
-            note(problem)
-        raise
-    for evaluation, effect in stored:
+    ran = run.run(job, period)
+    for evaluation, effect in ran.stored:
         if effect == "restated":
             note(f"{evaluation.run.period} changed, and is stored as a new revision.")
         elif effect == "stale":
             note(f"{evaluation.run.period} was scanned again meanwhile; that result stands.")
-    return stored[-1].evaluation
+    _print(((r.evaluation, r.results) for r in results.stored(job, [period])), output)
+    _note_errors(ran.stored[-1].evaluation)
+    if ran.sent:
+        note(f"Sent {counted(ran.sent, 'message')}.")
+    if ran.undelivered:
+        raise ran.undelivered
+    return ran.stored[-1].evaluation
 
 
 def _dry_run(job: "Job", period: "Period", draft: str | None, output: OutputFormat) -> "Evaluation":
     from psi_tasks.cli.output import number, print_table
-    from psi_tasks.pipeline import results, run
+    from psi_tasks.method.results import results_of
+    from psi_tasks.pipeline import run
 
     in_force = job.monitor.version_for(period)
     versions = dict.fromkeys([in_force, draft or in_force])
     evaluations = [run.preview(job, period, version) for version in versions]
     if output != "table" or len(evaluations) == 1:
-        _print(((e, results.results_of(e)) for e in evaluations), output)
+        _print(((e, results_of(e)) for e in evaluations), output)
         return evaluations[-1]
     sides = [{f.feature: f for f in e.findings if not f.segment} for e in evaluations]
     rows = []
@@ -139,7 +126,7 @@ def backfill(
     """Evaluate a range of periods. It resumes, and notifies nobody."""
     from psi_tasks.cli.finding_tables import HISTORY_HEADERS, history_row
     from psi_tasks.cli.output import note, print_table
-    from psi_tasks.pipeline import results, run
+    from psi_tasks.pipeline import alerting, results, run
 
     effects: Counter[str] = Counter()
     rows = []
@@ -152,7 +139,10 @@ def backfill(
     effects["skipped as current (--recount counts them again)"] = len(periods) - effects.total()
     note("Periods: " + ", ".join(f"{n} {effect}" for effect, n in effects.items() if n) + ".")
     if fail_on:
-        exit_on(fail_on, (_gate(f) for e, _ in results.stored(job, periods) for f in e.findings))
+        exit_on(
+            fail_on,
+            (alerting.observed(job, r.evaluation).wrong for r in results.stored(job, periods)),
+        )
 
 
 @app.command()
@@ -176,7 +166,7 @@ def results(
 
     with working_on(monitor, config) as job:
         periods = [job.monitor.parse_period(period)] if period else None
-    found = stored(job, periods, revisions)
+    found = ((r.evaluation, r.results) for r in stored(job, periods, revisions))
     if feature:
         found = ((e, [r for r in rs if r.finding.feature == feature]) for e, rs in found)
     if output != "table" or period or everything or revisions:

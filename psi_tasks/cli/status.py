@@ -8,7 +8,7 @@ from psi_tasks.cli.options import AnyMonitor, Config, Format, chosen_monitors, e
 from psi_tasks.core.errors import PsiError
 
 if TYPE_CHECKING:
-    from psi_tasks.pipeline.status import MonitorStatus
+    from psi_tasks.alerts.health import Health
 
 app = typer.Typer()
 
@@ -32,45 +32,44 @@ def status(
 
     project = project_at(config)
     records: list[dict[str, Any]] = []
-    severities, failures = set(), [0]
+    wrong, failures = [], [0]
     for name in chosen_monitors(project, monitor):
         try:
-            job = Job(project, name)
-            _ = job.monitor  # Before the store is opened, which would create it.
-            found = status_of(job)
+            found = status_of(Job(project, name))
         except PsiError as error:
             if monitor:
                 raise
             # One broken monitor must not hide the others.
-            records.append(_verdict(name, [str(error)]) | dict.fromkeys(_FIELDS))
+            records.append(_verdict(name, [str(error)], "blind") | dict.fromkeys(_FIELDS))
             failures.append(error.exit_status)
             continue
         records.append(_record(found))
-        severities |= {incident.condition.severity for incident in found.open_incidents}
+        wrong.append(found.wrong)
         failures.append(0 if found.healthy else 1)
     if output == "table":
-        headers = ["monitor", "last period", "status", ">open incidents", "problems"]
-        columns = ("monitor", "last_period", "last_status", "open_incidents")
+        headers = ["monitor", "verdict", "last period", "status", ">open incidents", "problems"]
+        columns = ("monitor", "verdict", "last_period", "last_status", "open_incidents")
         rows = ([*(r[c] for c in columns), "; ".join(r["problems"]) or "none"] for r in records)
         print_table("", headers, rows)
     else:
         print_records(records, output == "json")
     if max(failures):
         raise typer.Exit(max(failures))
-    exit_on(fail_on, severities)
+    exit_on(fail_on, wrong)
 
 
-def _record(found: "MonitorStatus") -> dict[str, Any]:
+def _record(found: "Health") -> dict[str, Any]:
     values = (
         found.last_period and str(found.last_period),
         found.last_status,
         [str(period) for period in found.gaps],
         [str(period) for period in found.overdue],
-        len(found.open_incidents),
+        len(found.wrong),
         found.undelivered,
     )
-    return _verdict(found.name, found.problems) | dict(zip(_FIELDS, values, strict=True))
+    problems = [problem.brief for problem in found.problems]
+    return _verdict(found.name, problems, found.level) | dict(zip(_FIELDS, values, strict=True))
 
 
-def _verdict(name: str, problems: list[str]) -> dict[str, Any]:
-    return {"monitor": name, "healthy": not problems, "problems": problems}
+def _verdict(name: str, problems: list[str], level: str) -> dict[str, Any]:
+    return {"monitor": name, "healthy": not problems, "problems": problems, "verdict": level}

@@ -1,5 +1,6 @@
 """monitors/<monitor>.yaml: one model, its source, and who hears about it."""
 
+from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -134,6 +135,25 @@ class Monitor(Method):
     def feature_names(self) -> list[str]:
         """The score first, then the other features."""
         return list(dict.fromkeys([*([self.score] if self.score else []), *self.features]))
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """All that decides which rows a period holds. It is digested: add a key only when set."""
+        source = self.source
+        return {
+            "rows": [source.table, source.query, source.path, source.where],
+            "file": [source.sheet, source.header_row, source.delimiter, source.encoding],
+            "spelling": [source.date_format, source.decimal],
+            "time": [source.time_column, self.timezone],
+        }
+
+    @property
+    def wait_limit(self) -> timedelta:
+        """How long a scheduled run waits for data, once the period has settled."""
+        # Only the newest period pages, so a missing day must be called before the next is stored.
+        if self.period == "daily" and "timeout" not in self.airflow.model_fields_set:
+            return timedelta(hours=12)
+        return self.airflow.timeout
 
     def parse_period(self, text: str) -> Period:
         return Period.parse(text, self.period)

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from psi_tasks.config.settings import Endpoint
 from psi_tasks.config.strict import Duration, Strict, Text
+from psi_tasks.core.redaction import redact
 
 
 def how_to_set(option: str) -> str:
@@ -81,3 +82,9 @@ class Source(FileOptions, Endpoint):
         if not self.path and (given := self.model_fields_set & FileOptions.model_fields.keys()):
             raise ValueError(f"`{min(given)}` is only for `path`")
         return self
+
+    @property
+    def described(self) -> str:
+        """For a baseline's provenance. It holds no credential."""
+        where = f" where {self.where}" if self.where else ""
+        return redact(f"{self.table or self.query or self.path}{where}")

@@ -47,7 +47,7 @@ class Baseline:
 
     @cached_property
     def digest(self) -> str:
-        return fingerprint(self.to_document())
+        return fingerprint(self.document)
 
     def reference_bins(self, name: str) -> list[ReferenceBin]:
         """A feature's bins, with the whole population's counts."""
@@ -60,7 +60,8 @@ class Baseline:
             )
         ]
 
-    def to_document(self) -> dict[str, Any]:
+    @cached_property
+    def document(self) -> Mapping[str, Any]:
         """Plain data, as in the file but without the digest."""
         return {
             "format": FORMAT,
@@ -106,17 +107,16 @@ class Baseline:
         features = document["features"]
         histograms = {
             WHOLE: {
-                name: Histogram(
-                    f.get("rows", document["rows"]), tuple(f["counts"]), *f.get("beyond_limits", ())
-                )
+                name: Histogram(f.get("rows", document["rows"]), tuple(f["counts"]), below, above)
                 for name, f in features.items()
+                for below, above in [f.get("beyond_limits", (0, 0))]
             }
         }
         rows = {WHOLE: document["rows"]}
         for key, packed in document["segments"].items():
             histograms[key] = {name: _unpack(text) for name, text in packed.items()}
             rows[key] = next(iter(histograms[key].values())).rows
-        return cls(
+        baseline = cls(
             document["monitor"],
             document["version"],
             Provenance(**document["provenance"]),
@@ -126,6 +126,9 @@ class Baseline:
             document["period_rows"],
             {name: tuple(f["points"]) for name, f in features.items() if "points" in f},
         )
+        # It keeps the document that it was written as, and so its digest, in every later format.
+        object.__setattr__(baseline, "document", document)
+        return baseline
 
 
 def _bins(feature: Mapping[str, Any]) -> Bins:
@@ -155,5 +158,5 @@ def _pack(histogram: Histogram) -> str:
 
 
 def _unpack(text: str) -> Histogram:
-    counts, beyond = (tuple(map(int, part.split())) for part in text.split("|"))
-    return Histogram(sum(counts), counts, *beyond)
+    counts, (below, above) = (tuple(map(int, part.split())) for part in text.split("|"))
+    return Histogram(sum(counts), counts, below, above)

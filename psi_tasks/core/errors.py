@@ -35,3 +35,8 @@ def cause(error: BaseException) -> str:
     """The first line of what a library said, without SQLAlchemy's echo of the statement."""
     lines = str(getattr(error, "orig", None) or error).strip().splitlines()
     return redact(lines[0])[:300].rstrip(".") if lines else type(error).__name__
+
+
+def reason(error: BaseException) -> str:
+    """Why a run failed, fit to store and send."""
+    return str(error) if isinstance(error, PsiError) else cause(error)

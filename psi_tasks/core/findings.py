@@ -1,11 +1,12 @@
 """Finding: the verdict on one feature, in one segment and period."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from psi_tasks.core.bins import Kind, code
+from psi_tasks.core.bins import Kind
+from psi_tasks.core.checks import CHECKS
+from psi_tasks.core.edges import short_labels
 
 Band = Literal["stable", "moderate", "major"]
 Status = Literal["ok", "inconclusive", "warn", "no_data", "error", "alert"]
@@ -26,11 +27,6 @@ class BinResult(NamedTuple):
     contribution: float
     points: float | None = None
 
-    def describe(self) -> str:
-        label = shortened(self.label) if self.kind == "range" else self.label or "(empty text)"
-        direction = "up" if self.actual_share > self.expected_share else "down"
-        return f"{label} {direction} {self.expected_share:.1%} to {self.actual_share:.1%}"
-
 
 class Check(NamedTuple):
     """A material change in the data. It has failed if it is also beyond sampling noise."""
@@ -38,9 +34,11 @@ class Check(NamedTuple):
     name: str
     detail: str
     failed: bool = True
+    #: Bad enough to be an alert, whatever the check's ordinary severity.
+    grave: bool = False
 
 
-class Outcome(NamedTuple):
+class ExpectationResult(NamedTuple):
     """What one expectation found in a period. It never holds a row's value."""
 
     name: str
@@ -112,18 +110,18 @@ class Finding:
         return [b for b in ranked[:count] if b.contribution > 0]
 
     def describe_movers(self, count: int = 3) -> str:
-        return "; ".join(b.describe() for b in self.movers(count))
+        labels = short_labels([(b.label, b.kind) for b in self.bins])
+        return "; ".join(
+            f"{labels[self.bins.index(b)]} {'up' if b.actual_share > b.expected_share else 'down'} "
+            f"{b.expected_share:.1%} to {b.actual_share:.1%}"
+            for b in self.movers(count)
+        )
 
 
 def is_own_news(status: str, drifted: bool, failed_checks: Iterable[str]) -> bool:
     """It needs attention for a reason of its own, and not only for its period's."""
-    own = any(name not in ("", "volume", "expectations") for name in failed_checks)
+    own = any(name and CHECKS[name].scope != "period" for name in failed_checks)
     return drifted or status == "error" or own
-
-
-def shortened(text: str) -> str:
-    """Fitted edges have up to 17 digits. In a sentence, six will do."""
-    return re.sub(r"\d+\.\d{5,}", lambda digits: code(float(f"{float(digits[0]):.6g}")), text)
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -18,7 +18,7 @@ EXAMPLES: dict[Length, str] = {
 }
 _DAYS = {"daily": 1, "weekly": 7}
 _MONTHS = {"monthly": 1, "quarterly": 3}
-_FORMS = {
+_FORMS: dict[Length, str] = {
     "daily": r"([12]\d{3})-(\d\d?)-(\d\d?)",
     "weekly": r"([12]\d{3})-W(\d\d?)",
     "monthly": r"([12]\d{3})-(\d\d?)",
@@ -43,6 +43,12 @@ class Period:
             except ValueError:
                 pass
         raise ConfigError(f"{text!r} is not a {length} period. Write it as {EXAMPLES[length]}.")
+
+    @classmethod
+    def named(cls, label: str) -> Self:
+        """From a stored label, whose form tells its length."""
+        lengths = (length for length, form in _FORMS.items() if re.fullmatch(form, label))
+        return cls.parse(label, next(lengths, "monthly"))
 
     @classmethod
     def containing(cls, day: date, length: Length) -> Self:

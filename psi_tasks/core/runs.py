@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from psi_tasks.core.findings import Finding, Outcome, Status
+from psi_tasks.core.findings import ExpectationResult, Finding, Status
 from psi_tasks.core.periods import Period
 
 #: What storing a run did. A `stale` one lost to a newer scan.
@@ -39,7 +39,7 @@ class Run:
 class Evaluation:
     run: Run
     findings: Sequence[Finding]
-    outcomes: Sequence[Outcome] = ()
+    expectations: Sequence[ExpectationResult] = ()
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from psi_tasks.alerts import incidents, messages
-from psi_tasks.alerts.incidents import Key, Route, Severity
+from psi_tasks.alerts.incidents import Key
+from psi_tasks.alerts.telling import Route, tell
 from psi_tasks.config import Endpoint, Project
 from psi_tasks.config.yaml_file import write_new
 from psi_tasks.connections import database_url, engine_for
+from psi_tasks.core.checks import Severity
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.demo import warehouse
-from psi_tasks.pipeline import baselines, run
+from psi_tasks.pipeline import alerting, baselines, run
 from psi_tasks.pipeline.job import Clock, Job
 
 MONITOR = "card_score"
@@ -80,16 +82,16 @@ def replay(job: Job) -> Iterator[tuple[Evaluation, list[WouldSend]]]:
     previous = None
     for evaluation, _ in run.backfill(job, MONTHS, recount=True):
         period = str(evaluation.run.period)
-        seen = incidents.observe(evaluation.findings, evaluation.outcomes, job.monitor.score, "v1")
+        seen = alerting.observed(job, evaluation)
         # Kept apart from the store's incidents, so that a second replay tells the same story.
-        for _, key, condition in incidents.moves(still_open.values(), seen):
+        for _, key, condition in incidents.moves(still_open.values(), seen, evaluation.run.period):
             still_open.pop(key, None)
             if condition:
                 still_open[key] = incidents.Incident(0, key, condition, "v1", period, period)
         context = messages.Context(MONITOR, job.monitor, period, still_open, evaluation, previous)
         sent = []
         for route in told:
-            telling = incidents.tell(route, still_open, (), told[route], (), job.clock.now())
+            telling = tell(route, still_open, (), told[route], (), job.clock.now())
             told[route] = dict(telling.told)
             if telling.news:
                 sent.append(WouldSend(route, messages.compose("demo", context, telling)))

@@ -8,7 +8,7 @@ from typing import Any
 from psi_tasks.config import Expectation, Monitor
 from psi_tasks.config.strict import build
 from psi_tasks.core.errors import ConfigError, cause
-from psi_tasks.core.findings import Outcome
+from psi_tasks.core.findings import ExpectationResult
 from psi_tasks.core.periods import Period
 from psi_tasks.sources.table import Table
 
@@ -27,7 +27,9 @@ def check(monitor: Monitor, folder: Path, table: Table) -> None:
             runner.configure(name, runner.with_exact_columns(rule, table.columns))
 
 
-def run(monitor: Monitor, folder: Path, table: Table, period: Period, rows: int) -> list[Outcome]:
+def run(
+    monitor: Monitor, folder: Path, table: Table, period: Period, rows: int
+) -> list[ExpectationResult]:
     """An empty period has no outcomes: most rules would pass on it, and it pages anyway."""
     if not (rows and (rules := _named(monitor, folder))):
         return []

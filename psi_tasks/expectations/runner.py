@@ -20,7 +20,7 @@ from great_expectations.validator.validator import Validator
 
 from psi_tasks.config import Expectation
 from psi_tasks.core.errors import ConfigError, cause, suggest
-from psi_tasks.core.findings import Outcome
+from psi_tasks.core.findings import ExpectationResult
 from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.sources.columns import Columns, kind_of
 from psi_tasks.sources.table import Table
@@ -43,7 +43,9 @@ _TYPES: Mapping[str, Any] = {
 }
 
 
-def run(rules: Mapping[str, Expectation], table: Table, period: Period, rows: int) -> list[Outcome]:
+def run(
+    rules: Mapping[str, Expectation], table: Table, period: Period, rows: int
+) -> list[ExpectationResult]:
     failures: dict[str, str] = {}
     runnable = {}
     for name, rule in rules.items():
@@ -79,7 +81,9 @@ def run(rules: Mapping[str, Expectation], table: Table, period: Period, rows: in
         if verdicts[f"null {column}"].success:
             failures.setdefault(name, "every value is missing")
     return [
-        Outcome(name, rule.severity == "critical", name not in failures, failures.get(name, ""))
+        ExpectationResult(
+            name, rule.severity == "critical", name not in failures, failures.get(name, "")
+        )
         for name, rule in rules.items()
     ]
 

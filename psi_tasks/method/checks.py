@@ -2,21 +2,20 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from statistics import median
 from typing import NamedTuple
 
 from psi_tasks.config import Checks
 from psi_tasks.config.monitor import Volume
-from psi_tasks.core.bins import Bins, Histogram, NumericBins, code
-from psi_tasks.core.findings import Check, shortened
+from psi_tasks.core.bins import Bins, Histogram, NumericBins
+from psi_tasks.core.edges import short_edges
+from psi_tasks.core.findings import Check, ExpectationResult
 from psi_tasks.core.limits import MAX_FEATURES
 from psi_tasks.core.periods import Period
+from psi_tasks.core.words import few
 from psi_tasks.method.drift import g_test, rate_test
-
-#: Checks of a period or a segment as a whole. Each shows on all of its findings.
-SHARED_CHECKS = ("volume", "expectations", "unseen_segment", "absent_segment")
 
 #: Past this share of the baseline, the (other) bin can hide a change.
 LARGE_OTHER = 0.25
@@ -62,13 +61,19 @@ def feature_changes(
 
 @lru_cache(MAX_FEATURES)
 def _outside(low: float, high: float) -> str:
-    return shortened(f"outside {code(low)} to {code(high)}")
+    texts = short_edges([low, high])
+    return f"outside {texts[low]} to {texts[high]}"
 
 
 def other_is_large(actual: Histogram, checks: Checks) -> bool:
     """Whether `unseen_categories` could fail, and so needs the values behind (other)."""
     least = checks.unseen_categories
     return least is not None and _other(actual).share >= least - _ROUNDING
+
+
+def commonest(unbinned: Mapping[str, int]) -> list[tuple[str, int]]:
+    """The few that a finding names. No other is kept."""
+    return heapq.nsmallest(3, unbinned.items(), key=lambda item: (-item[1], item[0]))
 
 
 def _other(histogram: Histogram) -> _Rate:
@@ -79,17 +84,17 @@ def _unseen(
     expected: Histogram, actual: Histogram, least: float, unbinned: Mapping[str, int]
 ) -> Change:
     before, after = _other(expected), _other(actual)
-    commonest = heapq.nsmallest(3, unbinned.items(), key=lambda item: (-item[1], item[0]))
+    named = commonest(unbinned)
     what = "in categories that have no bin"
     change = _change("unseen_categories", what, before, after, least + _luck_of_the_kept(expected))
-    if commonest and before.share > LARGE_OTHER and not change.detail:
+    if named and before.share > LARGE_OTHER and not change.detail:
         # A large (other) can hide one new value, which had no more rows than the smallest bin.
         most_before = _Rate(min(expected.counts[:-1]), before.rows)
-        top = _Rate(commonest[0][1], after.rows)
+        top = _Rate(named[0][1], after.rows)
         change = _change(change.name, "in one category that has no bin", most_before, top, least)
-    if not (change.detail and commonest):
+    if not (change.detail and named):
         return change
-    names = ", ".join(f"{value[:40]!r} ({rows:,})" for value, rows in commonest)
+    names = ", ".join(f"{value[:40]!r} ({rows:,})" for value, rows in named)
     return change._replace(detail=f"{change.detail}; commonest: {names}")
 
 
@@ -150,3 +155,9 @@ def volume_check(
     # Two counts from one Poisson rate split their total evenly.
     failed = rate_test(rows, rows + usual, 0.5) <= significance
     return Check("volume", f"{rows:,} rows, against a usual {usual:,.0f}", failed)
+
+
+def expectations_check(results: Iterable[ExpectationResult]) -> Check | None:
+    if not (failed := [result.name for result in results if result.critical and not result.passed]):
+        return None
+    return Check("expectations", f"failed {few(failed)}")

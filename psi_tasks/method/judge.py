@@ -1,18 +1,27 @@
 """Turns a period's Profile and the reference Profile into Findings."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
-from psi_tasks.config import Rules, Smoothing
+from psi_tasks.config import Method, Rules
 from psi_tasks.core.bins import Bins, CategoryBins, Histogram
 from psi_tasks.core.errors import ConfigError, suggest
 from psi_tasks.core.findings import Band, BinResult, Check, Finding, Status
 from psi_tasks.core.profile import WHOLE, Profile, segment_key
 from psi_tasks.method import drift
-from psi_tasks.method.checks import Change, feature_changes, other_is_large, segment_change
+from psi_tasks.method.checks import (
+    Change,
+    commonest,
+    feature_changes,
+    other_is_large,
+    segment_change,
+)
 
 Points = Sequence[float | None]
+#: Given features and their binned categories, the rows of each other category.
+LookUp = Callable[[Mapping[str, tuple[str, ...]]], Mapping[str, Mapping[str, int]]]
 _Draft = tuple[Finding, list[Change]]
 
 
@@ -25,6 +34,25 @@ class Standard:
     rules: Mapping[str, Rules]
     significance: float
     points: Mapping[str, Points] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, method: Method, bins: Mapping[str, Bins], reference: Profile) -> Self:
+        """For bins that were just fitted. A feature that has none is judged as an error."""
+        rules = {name: method.rules(name) for name in [*method.features, *bins]}
+        points = {n: points_by_bin(n, bins[n], given) for n in bins if (given := rules[n].points)}
+        return cls(bins, reference, rules, method.significance, points)
+
+
+def looked_into(standard: Standard, counted: Profile, look_up: LookUp) -> Profile:
+    """The profile, with the commonest values behind each (other) bin that is large."""
+    wanted = {
+        name: bins.codes
+        for name, histogram in counted.histograms[WHOLE].items()
+        if isinstance(bins := standard.bins[name], CategoryBins)
+        and other_is_large(histogram, standard.rules[name].checks)
+    }
+    found = look_up(wanted)
+    return replace(counted, unbinned={n: dict(commonest(found.get(n, {}))) for n in wanted})
 
 
 def judge(standard: Standard, actual: Profile, shared: Sequence[Check] = ()) -> list[Finding]:
@@ -61,29 +89,6 @@ def points_by_bin(name: str, bins: Bins, given: tuple[float, ...] | dict[str, fl
             f"{'; '.join(labels)}. Give at least the first {needed}."
         )
     return [*given, *[None] * (len(labels) - len(given))]
-
-
-def to_look_into(standard: Standard, actual: Profile) -> dict[str, tuple[str, ...]]:
-    """The features that need `Profile.unbinned`, each with the categories that have a bin."""
-    return {
-        name: bins.codes
-        for name, histogram in actual.histograms[WHOLE].items()
-        if isinstance(bins := standard.bins[name], CategoryBins)
-        and other_is_large(histogram, standard.rules[name].checks)
-    }
-
-
-def psi_between(earlier: Finding, later: Finding, smoothing: Smoothing) -> float | None:
-    """The PSI from one period's counts to another's, when both used the same bins."""
-    if earlier.psi is None or later.psi is None:
-        return None
-    counts: dict[tuple[str, str], list[float]] = {}
-    for side, finding in enumerate((earlier, later)):
-        for b in finding.bins:
-            if b.actual_count or b.kind in ("range", "category"):
-                counts.setdefault((b.kind, b.label), [0, 0])[side] += b.actual_count
-    before, after = zip(*counts.values(), strict=True)
-    return math.fsum(drift.contributions(before, after, earlier.rows, later.rows, smoothing))
 
 
 def _blank(standard: Standard, name: str, key: str, rows: int = 0) -> Finding:

@@ -1,15 +1,15 @@
 """Plan: a monitor joined with one baseline version. It says what to count and how to judge it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from psi_tasks.config import Monitor
+from psi_tasks.core import digests
 from psi_tasks.core.baseline import Baseline
-from psi_tasks.core.bins import Bins
+from psi_tasks.core.bins import Bins, NumericBins
 from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import WHOLE, Profile, segment_key
 from psi_tasks.method.judge import Points, Standard, points_by_bin
@@ -88,17 +88,9 @@ class Plan:
 
     @cached_property
     def scope_digest(self) -> str:
-        source = self.monitor.source
-        return fingerprint(
-            {
-                "rows": [source.table, source.query, source.path, source.where],
-                "file": [source.sheet, source.header_row, source.delimiter, source.encoding],
-                "spelling": [source.date_format, source.decimal],
-                "time": [source.time_column, self.monitor.timezone],
-                "baseline": self.baseline.digest,
-                "features": sorted(self._standard.rules),
-                "segments": sorted([*self.segments, *self.unfrozen[1]]),
-            }
+        segments = [*self.segments, *self.unfrozen[1]]
+        return digests.scope_digest(
+            self.monitor.selection, self.baseline.digest, self._standard.rules, segments
         )
 
     @cached_property
@@ -128,7 +120,26 @@ class Plan:
 
     @cached_property
     def rules_digest(self) -> str:
-        return fingerprint(self.rules)
+        return digests.rules_digest(self.rules)
+
+    def ignored_settings(self) -> Iterator[str]:
+        """Bins are frozen, so a later change to them in the monitor file does nothing."""
+        for name, bins in self.bins.items():
+            feature = self.monitor.feature(name)
+            if isinstance(bins, NumericBins):
+                differs = (
+                    feature.type == "categorical"
+                    or feature.edges not in (None, bins.edges)
+                    or ("closed" in feature.model_fields_set and feature.closed != bins.closed)
+                    or not set(feature.special) <= {c for group in bins.special for c in group}
+                )
+            else:
+                differs = feature.stated_type == "numeric"
+            if differs:
+                yield (
+                    f"{name}: its bin settings differ from baseline {self.baseline.version}, which "
+                    "governs. Create a new version to apply them."
+                )
 
     @property
     def _is_latest(self) -> bool:

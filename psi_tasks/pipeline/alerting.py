@@ -6,36 +6,33 @@ from uuid import uuid4
 from sqlalchemy import Connection
 
 from psi_tasks.alerts import incidents, messages
-from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key, Observation, Route
-from psi_tasks.core.errors import ConfigError
+from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key, Observation
+from psi_tasks.alerts.observing import observe, observe_failure
+from psi_tasks.alerts.telling import routes, tell
 from psi_tasks.core.periods import Period
 from psi_tasks.core.redaction import redact
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.pipeline.job import Job
+from psi_tasks.store import findings, outbox, runs
 from psi_tasks.store import incidents as stored_incidents
-from psi_tasks.store import outbox, runs
+
+
+def observed(job: Job, evaluation: Evaluation) -> Observation:
+    run = evaluation.run
+    return observe(evaluation.findings, evaluation.expectations, job.monitor.score, run.baseline)
 
 
 def move_incidents(job: Job, connection: Connection, evaluation: Evaluation) -> None:
-    run = evaluation.run
-    if _is_newest(job, connection, run.period):
-        findings, outcomes = evaluation.findings, evaluation.outcomes
-        seen = incidents.observe(findings, outcomes, job.monitor.score, run.baseline)
-        _move(job, connection, run.period, seen)
+    if _is_newest(job, connection, evaluation.run.period):
+        _move(job, connection, evaluation.run.period, observed(job, evaluation))
 
 
 def record_failure(job: Job, period: Period, reason: str) -> None:
     """Open the `run_failed` incident and queue its page. The next good run resolves it."""
     with job.store.write(job.name) as connection:
         if _is_newest(job, connection, period):
-            _move(job, connection, period, incidents.observe_failure(redact(reason)))
+            _move(job, connection, period, observe_failure(redact(reason)))
             announce(job, connection)
-
-
-def routes(job: Job) -> dict[str, Route]:
-    """By channel. One that is on both routes hears everything, once."""
-    page: dict[str, Route] = dict.fromkeys(job.monitor.notify.page, "page")
-    return page | dict.fromkeys(job.monitor.notify.digest, "digest")
 
 
 def announce(job: Job, connection: Connection) -> None:
@@ -45,9 +42,9 @@ def announce(job: Job, connection: Connection) -> None:
     superseded = stored_incidents.superseded(connection, job.name)
     silences = stored_incidents.active_silences(connection, job.name, now).values()
     context = None
-    for channel, route in routes(job).items():
+    for channel, route in routes(job.monitor).items():
         told = outbox.told_to(connection, job.name, channel)
-        telling = incidents.tell(route, open_now, superseded, told, silences, now)
+        telling = tell(route, open_now, superseded, told, silences, now)
         if telling.news:
             context = context or _context(job, connection, open_now)
             notification = messages.compose(uuid4().hex, context, telling)
@@ -59,19 +56,9 @@ def _is_newest(job: Job, connection: Connection, period: Period) -> bool:
     return newest is None or period.start >= newest.run.period.start
 
 
-def _is_after(label: str, period: Period) -> bool:
-    try:
-        return Period.parse(label, period.length) > period
-    except ConfigError:  # The monitor's `period` has changed since.
-        return False
-
-
 def _move(job: Job, connection: Connection, period: Period, seen: Observation) -> None:
     before = stored_incidents.open_incidents(connection, job.name)
-    moves = incidents.moves(before.values(), seen)
-    if RUN_FAILED in before and _is_after(before[RUN_FAILED].last_period, period):
-        # An earlier period's run says nothing about the one that failed.
-        moves = [move for move in moves if move.key != RUN_FAILED]
+    moves = incidents.moves(before.values(), seen, period)
     now = job.clock.now()
     stored_incidents.apply(connection, job.name, before, moves, str(period), seen.baseline, now)
 
@@ -84,5 +71,5 @@ def _context(
         return messages.Context(job.name, job.monitor, open_now[RUN_FAILED].last_period, open_now)
     period = newest.run.period
     previous = runs.revisions(connection, job.name, [period.shift(-1)])
-    evaluations = [runs.load(connection, revision) for revision in (newest, *previous)]
+    evaluations = [findings.load(connection, revision) for revision in (newest, *previous)]
     return messages.Context(job.name, job.monitor, str(period), open_now, *evaluations)

@@ -13,7 +13,7 @@ from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.redaction import redact
 from psi_tasks.method.advice import SENSITIVITY_BINS, Sensitivity
-from psi_tasks.method.judge import Standard, judge, points_by_bin
+from psi_tasks.method.judge import Standard, judge
 from psi_tasks.pipeline.job import Job
 from psi_tasks.sources.fitting import fit_bins
 from psi_tasks.sources.rows import Rows
@@ -52,12 +52,8 @@ def create(
         bins = {name: given.get(name) or fitted[name] for name in monitor.feature_names}
         job.progress("Counting the reference rows")
         profile = _count(rows, bins, monitor.segments)
-    for name in bins:
-        if configured := monitor.rules(name).points:
-            points_by_bin(name, bins[name], configured)
-    source = monitor.source
-    described = f"{source.table or source.query or source.path}"
-    described += f" where {source.where}" if source.where else ""
+    Standard.of(monitor, bins, profile)  # Raises if `points` do not fit the bins.
+    described = monitor.source.described
     described += f", in the bins of {imported_from}" if imported_from else ""
     created = Baseline(
         job.name,

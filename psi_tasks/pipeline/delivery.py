@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from psi_tasks.alerts import messages
 from psi_tasks.alerts.messages import Notification
+from psi_tasks.alerts.telling import routes
 from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.core.periods import Period
 from psi_tasks.core.redaction import redact
@@ -70,7 +71,7 @@ def _page_directly(job: Job, period: Period, reason: str) -> list[str]:
     except ConfigError:  # Nor is it known whom to tell. The caller has this error already.
         return []
     message = messages.unrecorded_failure(context, redact(reason))
-    return list(send_now(job, alerting.routes(job), lambda _: message).values())
+    return list(send_now(job, routes(job.monitor), lambda _: message).values())
 
 
 def _on_each(

@@ -38,6 +38,8 @@ class Job:
     clock: Clock = field(default_factory=Clock)
     #: Told of each step as it starts.
     progress: Callable[[str], None] = _silent
+    #: Told of what the user should know, and that stops nothing.
+    note: Callable[[str], None] = _silent
     _baselines: dict[str, Baseline] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import replace
 from uuid import uuid4
 
 from psi_tasks.alerts import messages
-from psi_tasks.alerts.incidents import CHECKS, Silence
+from psi_tasks.alerts.silences import Silence, refuse_useless
 from psi_tasks.core.errors import ConfigError, suggest
 from psi_tasks.pipeline import delivery
 from psi_tasks.pipeline.job import Job
@@ -29,14 +29,10 @@ def acknowledge(job: Job, ids: Sequence[int], actor: str, note: str | None) -> l
 def silence(job: Job, wanted: Silence) -> int:
     """Returns its id."""
     now = job.clock.now()
-    if wanted.until <= now:
-        raise ConfigError("That silence would have ended already. Give a time in the future.")
-    if not wanted.reason.strip():
-        raise ConfigError("A silence needs a reason. Give one with --reason.")
-    _refuse_unmatchable(job, wanted)
+    refuse_useless(wanted, job.name, job.monitor, now)
     with job.store.write(job.name) as connection:
         number = incidents.add_silence(connection, job.name, wanted, now)
-        note = f"silence {number}, of {scope(wanted)}, until {wanted.until:%Y-%m-%d %H:%M %Z}"
+        note = f"silence {number}, of {wanted.scope}, until {wanted.until:%Y-%m-%d %H:%M %Z}"
         event = Event("silenced", now, actor=wanted.actor, note=f"{note}: {wanted.reason}")
         incidents.record(connection, job.name, event)
     return number
@@ -53,11 +49,6 @@ def unsilence(job: Job, ids: Sequence[int], actor: str) -> list[int]:
         events = (Event("unsilenced", now, actor=actor, note=f"silence {n}") for n in chosen)
         incidents.record(connection, job.name, *events)
     return chosen
-
-
-def scope(silence: Silence) -> str:
-    parts = {"feature": silence.feature, "segment": silence.segment, "check": silence.check}
-    return ", ".join(f"{name} {value}" for name, value in parts.items() if value) or "everything"
 
 
 def deliver(job: Job, actor: str) -> int:
@@ -107,18 +98,3 @@ def _refuse_unknown(job: Job, what: str, ids: Sequence[int], known: Collection[i
                 f"{job.name} has no {what} with id {number}. "
                 f"`psi alerts list {job.name}` shows the ids."
             )
-
-
-def _refuse_unmatchable(job: Job, wanted: Silence) -> None:
-    """A silence with a typo in it would be trusted, and hold back nothing."""
-    monitor = job.monitor
-    if wanted.feature is not None and wanted.feature not in monitor.feature_names:
-        hint = suggest(wanted.feature, monitor.feature_names)
-        raise ConfigError(f"{job.name} has no feature {wanted.feature!r}. {hint}")
-    prefixes = tuple(f"{column}=" for column in monitor.segments)
-    if wanted.segment is not None and not wanted.segment.startswith(prefixes):
-        hint = suggest(wanted.segment, (f"{prefix}VALUE" for prefix in prefixes))
-        raise ConfigError(f"{job.name} has no segment {wanted.segment!r}. {hint}")
-    check = wanted.check
-    if check is not None and check not in CHECKS and not check.startswith("expectation:"):
-        raise ConfigError(f"There is no check {check!r}. {suggest(check, CHECKS)}")

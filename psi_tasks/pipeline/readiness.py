@@ -1,13 +1,10 @@
 """Whether a period's data has arrived, and how long a scheduled run waits for it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
-from psi_tasks.config import Monitor
 from psi_tasks.core.errors import PsiError
 from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.pipeline.job import Job
-
-_DAILY_TIMEOUT = timedelta(hours=12)
 
 
 class NotReady(PsiError):
@@ -21,7 +18,7 @@ def next_look(job: Job, period: Period) -> datetime | None:
     """
     schedule, now = job.monitor.airflow, job.clock.now()
     settled = period.ends_at(job.monitor.zone).astimezone(UTC) + schedule.settle
-    deadline = settled + _timeout(job.monitor)
+    deadline = settled + job.monitor.wait_limit
     if now < settled:
         return settled
     if is_ready(job, period):
@@ -38,17 +35,6 @@ def next_look(job: Job, period: Period) -> datetime | None:
 
 def is_ready(job: Job, period: Period) -> bool:
     with job.table() as table:
-        if not (query := job.monitor.airflow.ready):
-            return table.row_counts(bounds_of([period]))[0] > 0
-        for name, value in {"period": period, "start": period.start, "end": period.end}.items():
-            query = query.replace(f"{{{name}}}", str(value))
-        rows = table.database.fetch(query)
-    answer = rows[0][0] if rows else None
-    return bool(answer) and str(answer).lower() not in ("0", "f", "false")
-
-
-def _timeout(monitor: Monitor) -> timedelta:
-    # Only the newest period pages, so a missing day must be called before the next is stored.
-    if monitor.period == "daily" and "timeout" not in monitor.airflow.model_fields_set:
-        return _DAILY_TIMEOUT
-    return monitor.airflow.timeout
+        if query := job.monitor.airflow.ready:
+            return table.says_ready(query, period)
+        return table.row_counts(bounds_of([period]))[0] > 0

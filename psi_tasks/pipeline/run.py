@@ -1,16 +1,18 @@
 """`run` and `backfill`: scan outside any transaction, then commit each period in one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
 
+from psi_tasks.core.errors import PsiError, reason
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Effect, Evaluation
 from psi_tasks.method.plan import Plan
-from psi_tasks.pipeline import alerting
+from psi_tasks.pipeline import alerting, delivery
 from psi_tasks.pipeline.evaluate import evaluate, plan_for
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import runs
+from psi_tasks.store import baselines, runs
 
 
 class Stored(NamedTuple):
@@ -18,12 +20,41 @@ class Stored(NamedTuple):
     effect: Effect
 
 
-def run(job: Job, period: Period) -> list[Stored]:
-    """Evaluate the period, last in the list, after any that `lookback` recounts.
+class Ran(NamedTuple):
+    #: The period is last, after any that `lookback` recounted.
+    stored: Sequence[Stored]
+    sent: int = 0
+    #: Why a message is still in the outbox.
+    undelivered: PsiError | None = None
 
-    Messages are put in the outbox. `delivery.deliver` sends them.
-    """
+
+def run(job: Job, period: Period) -> Ran:
+    """The whole of `psi run`. Airflow makes a task of each step, so as to retry it alone."""
     job.refuse_unfinished(period, "Use --preview to see it so far, without storing it.")
+    with paging_on_failure(job, period):
+        stored = store(job, period)
+    try:
+        return Ran(stored, delivery.deliver(job))
+    except PsiError as error:
+        return Ran(stored, undelivered=error)
+
+
+@contextmanager
+def paging_on_failure(
+    job: Job, period: Period, is_final: Callable[[Exception], bool] = lambda error: True
+) -> Iterator[None]:
+    """An error in the block is raised, after the channels have been told if it is final."""
+    try:
+        yield
+    except Exception as error:
+        if is_final(error):
+            for problem in delivery.page_failure(job, period, reason(error)):
+                job.note(problem)
+        raise
+
+
+def store(job: Job, period: Period) -> list[Stored]:
+    """Evaluate the period, after any that `lookback` recounts, and fill the outbox."""
     return [
         _commit(job, plan, evaluation, notify=evaluation.run.period == period)
         for plan, periods in _by_baseline(job, [*_lookback(job, period), period])
@@ -54,7 +85,7 @@ def _by_baseline(job: Job, periods: Sequence[Period]) -> list[tuple[Plan, list[P
     plans = [(plan_for(job, version), list(governed)) for version, governed in groups]
     with job.store.read() as connection:
         for plan, _ in plans:
-            runs.refuse_changed_baseline(connection, plan.baseline)
+            baselines.refuse_changed(connection, job.name, plan.baseline)
     return plans
 
 
@@ -82,7 +113,7 @@ def _not_current(job: Job, plan: Plan, periods: Sequence[Period]) -> list[Period
 
 def _commit(job: Job, plan: Plan, evaluation: Evaluation, notify: bool) -> Stored:
     with job.store.write(job.name) as connection:
-        runs.pin_baseline(connection, plan.baseline, job.clock.now())
+        baselines.pin(connection, job.name, plan.baseline, job.clock.now())
         effect = runs.save(connection, evaluation)
         if effect != "stale":
             alerting.move_incidents(job, connection, evaluation)

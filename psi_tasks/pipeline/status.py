@@ -1,74 +1,49 @@
-"""Whether a monitor is doing its job, from the store alone. The source is not touched."""
+"""Whether a monitor is doing its job, from the store and its files. The source is not touched."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from psi_tasks.alerts.incidents import NO_DATA, RUN_FAILED, Silence
-from psi_tasks.core.findings import Status
-from psi_tasks.core.periods import Period
+from psi_tasks.alerts.health import Health, missing_periods
+from psi_tasks.alerts.silences import Silence
+from psi_tasks.core.errors import ConfigError
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import incidents, outbox, runs
+from psi_tasks.store import baselines, incidents, outbox, runs
 from psi_tasks.store.incidents import Event, Record
 
 
-@dataclass(frozen=True)
-class MonitorStatus:
-    name: str
-    #: The newest stored period and its status. Both are None before the first run.
-    last_period: Period | None
-    last_status: Status | None
-    #: Periods with no result, between the first stored one and the last.
-    gaps: tuple[Period, ...]
-    #: Periods after the last stored one that ended over `airflow.settle` + `timeout` ago.
-    overdue: tuple[Period, ...]
-    open_incidents: tuple[Record, ...]
-    undelivered: int
-
-    @property
-    def problems(self) -> list[str]:
-        """Why drift could now go unseen or untold. Drift itself is a result, and not one."""
-        keys = {incident.key for incident in self.open_incidents}
-        found = {
-            "the last run failed": RUN_FAILED in keys,
-            "the last period has no rows": NO_DATA in keys,
-            "a feature cannot be counted": any(k.check == "error" and k.feature for k in keys),
-            f"overdue: {_few(self.overdue)}": self.overdue,
-            f"gaps: {_few(self.gaps)}": self.gaps,
-            f"{self.undelivered} undelivered": self.undelivered,
-        }
-        return [problem for problem, present in found.items() if present]
-
-    @property
-    def healthy(self) -> bool:
-        return not self.problems
-
-
-def status(job: Job) -> MonitorStatus:
+def status(job: Job) -> Health:
+    monitor = job.monitor
     with job.store.read() as connection:
         every = runs.statuses(connection, job.name)
         open_now = incidents.open_incidents(connection, job.name)
         undelivered = len(outbox.pending(connection, job.name))
-    monitor = job.monitor
     stored = {period: s for period, s in every.items() if period.length == monitor.period}
-    grace = monitor.airflow.settle + monitor.airflow.timeout
-    due = Period.last_complete(job.clock.now() - grace, monitor.period, monitor.zone)
+    gaps, overdue = missing_periods(monitor, stored, job.clock.now())
     last = max(stored, default=None)
-    return MonitorStatus(
+    return Health(
         job.name,
+        {key: incident.condition for key, incident in open_now.items()},
         last,
         stored[last] if last else None,
-        gaps=tuple(p for p in min(stored).through(last) if p not in stored) if last else (),
-        overdue=tuple(last.shift(1).through(due)) if last else (due,),
-        open_incidents=tuple(open_now.values()),
-        undelivered=undelivered,
+        gaps,
+        overdue,
+        undelivered,
+        _unrunnable(job),
     )
 
 
-def _few(periods: tuple[Period, ...]) -> str:
-    if len(periods) <= 3:
-        return ", ".join(map(str, periods))
-    return f"{len(periods)} periods from {periods[0]} to {periods[-1]}"
+def _unrunnable(job: Job) -> str | None:
+    """What is wrong with the baseline of the last complete period, or of the next."""
+    due = job.last_complete()
+    try:
+        for version in dict.fromkeys(map(job.monitor.version_for, (due, due.shift(1)))):
+            baseline = job.baseline(version)
+            with job.store.read() as connection:
+                baselines.refuse_changed(connection, job.name, baseline)
+    except ConfigError as error:
+        return str(error)
+    return None
 
 
 @dataclass(frozen=True)

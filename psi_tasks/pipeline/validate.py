@@ -13,7 +13,7 @@ from psi_tasks.method.plan import Plan
 from psi_tasks.pipeline.evaluate import earlier_rows, plan_for
 from psi_tasks.pipeline.job import Job
 from psi_tasks.sources.table import Table
-from psi_tasks.store import runs
+from psi_tasks.store import baselines
 
 
 @dataclass
@@ -44,13 +44,13 @@ def validate(job: Job) -> Validation:
             plan.standard()
             plans.append(plan)
             with job.store.read() as connection:
-                runs.refuse_changed_baseline(connection, plan.baseline)
+                baselines.refuse_changed(connection, job.name, plan.baseline)
     latest = next((p for p in plans if p.baseline.version == monitor.baselines[-1].version), None)
     with found.step(), job.table() as table:
         _check_source(job, table, latest, found)
     if latest:
         found.problems += [ConfigError(e) for errors in latest.unfrozen for e in errors.values()]
-        found.notes += _ignored_settings(latest)
+        found.notes += latest.ignored_settings()
     _check_channels(job, found)
     return found
 
@@ -71,7 +71,7 @@ def _check_source(job: Job, table: Table, plan: Plan | None, found: Validation) 
     with found.step():
         table.time.within(bounds_of([job.last_complete()]))
     with found.step():
-        table.database.fetch(f"SELECT 1 {table.from_where('1 = 0')} LIMIT 0")
+        table.try_filter()
     with found.step():
         expectations.check(job.monitor, job.project.folder, table)
     rows, bins = table.rows(), plan.bins if plan else {}
@@ -91,23 +91,3 @@ def _check_channels(job: Job, found: Validation) -> None:
     for name in names:
         with found.step():
             channels.check(name, job.project.settings.channels[name])
-
-
-def _ignored_settings(plan: Plan) -> Iterator[str]:
-    """Bins are frozen, so a later change to them in the monitor file does nothing."""
-    for name, bins in plan.bins.items():
-        feature = plan.monitor.feature(name)
-        if isinstance(bins, NumericBins):
-            differs = (
-                feature.type == "categorical"
-                or feature.edges not in (None, bins.edges)
-                or ("closed" in feature.model_fields_set and feature.closed != bins.closed)
-                or not set(feature.special) <= {c for group in bins.special for c in group}
-            )
-        else:
-            differs = feature.stated_type == "numeric"
-        if differs:
-            yield (
-                f"{name}: its bin settings differ from baseline {plan.baseline.version}, which "
-                "governs. Create a new version to apply them."
-            )

@@ -8,8 +8,11 @@ RULE_COLUMNS = (
 _RESULTS = """period revision segment feature baseline status psi band rows baseline_rows smoothing
     epsilon strength warn_at alert_at p_value adjusted_p_value critical_value psi_vs_previous
     score_shift checks explanation"""
-_BINS = """period revision segment feature label kind expected_count actual_count expected_share
-    actual_share contribution points"""
+BIN_COLUMNS = (
+    *("label", "kind", "expected_count", "actual_count"),
+    *("expected_share", "actual_share", "contribution", "points"),
+)
+_BINS = f"period revision segment feature {' '.join(BIN_COLUMNS)}"
 
 #: Each sheet's purpose, and its columns.
 SHEETS = {

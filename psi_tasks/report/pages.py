@@ -9,12 +9,15 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from psi_tasks import __version__
+from psi_tasks.alerts.health import LEVELS
 from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.findings import Finding
 from psi_tasks.core.runs import Evaluation
-from psi_tasks.report.dossier import Dossier, Reading, Survey, spans
+from psi_tasks.core.words import counted, spans
+from psi_tasks.method.results import Reading
+from psi_tasks.report.dossier import Dossier, Survey
 from psi_tasks.report.payload import MOST_INCIDENTS, payload
-from psi_tasks.report.verdict import LEVELS, MARKS, Verdict, counted
+from psi_tasks.report.verdict import MARKS, Verdict
 
 #: How many periods the overview shows for each monitor.
 _RECENT = 12
@@ -47,7 +50,7 @@ class Summary(NamedTuple):
         if not self.dossier:
             return []
         stored = {r.run.period: r.run.status for r in self.dossier.current}
-        periods = [*self.dossier.periods, *self.dossier.overdue]
+        periods = [*self.dossier.periods, *self.dossier.health.overdue]
         return [(str(period), stored.get(period, "missing")) for period in periods]
 
 

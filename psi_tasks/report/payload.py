@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from psi_tasks.core.findings import Finding
-from psi_tasks.report.dossier import Dossier, Reading, Survey, ending
-from psi_tasks.report.verdict import CHECKS, MARKS
+from psi_tasks.core.checks import CHECKS
+from psi_tasks.core.edges import short_labels
+from psi_tasks.core.findings import STATUSES, Finding
+from psi_tasks.method.results import Reading
+from psi_tasks.report.dossier import Dossier, Survey, ending
+from psi_tasks.report.verdict import MARKS
 from psi_tasks.store.incidents import Record
 
 MOST_INCIDENTS = 1_000
@@ -19,7 +22,7 @@ def payload(dossier: Dossier, survey: Survey, readings: Iterable[Reading]) -> di
     series: dict[tuple[str, str], list[Any]] = defaultdict(lambda: [None] * len(periods))
     # A feature's baseline side is the same from period to period, so it is written once.
     references: dict[tuple[Any, ...], int] = {}
-    for revision, evaluation, steps in readings:
+    for revision, evaluation, results in readings:
         run, at = revision.run, column[revision.run.period]
         runs[at] |= {
             "status": run.status,
@@ -27,17 +30,21 @@ def payload(dossier: Dossier, survey: Survey, readings: Iterable[Reading]) -> di
             "usual": run.usual_rows,
             "baseline": run.baseline,
             "revision": revision.number,
-            "outcomes": [outcome._asdict() for outcome in evaluation.outcomes],
+            "expectations": [outcome._asdict() for outcome in evaluation.expectations],
         }
-        for finding, step in zip(evaluation.findings, steps, strict=True):
+        for result in results:
+            finding, step = result.finding, result.psi_vs_previous
             reference = references.setdefault(_reference(finding), len(references))
             series[finding.segment, finding.feature][at] = _cell(finding, step, reference)
     return {
         "score": dossier.monitor.score,
         "marks": MARKS,
-        "checks": CHECKS,
+        "statuses": STATUSES,
+        "checks": {
+            name: {"label": kind.label, "scope": kind.scope} for name, kind in CHECKS.items()
+        },
         "periods": runs,
-        "references": list(references),
+        "references": list(map(_with_short_labels, references)),
         "series": [[*pair, cells] for pair, cells in series.items()],
         "segments": [
             {"name": name, "size": survey.sizes[name], "cells": [found.get(p) for p in periods]}
@@ -50,6 +57,12 @@ def payload(dossier: Dossier, survey: Survey, readings: Iterable[Reading]) -> di
 def _reference(finding: Finding) -> tuple[Any, ...]:
     bins = tuple((b.label, b.kind, _short(b.expected_count), b.points) for b in finding.bins)
     return finding.baseline_rows, finding.warn_at, finding.alert_at, bins
+
+
+def _with_short_labels(reference: tuple[Any, ...]) -> list[Any]:
+    *facts, bins = reference
+    labels = short_labels([(label, kind) for label, kind, _, _ in bins])
+    return [*facts, [[short, *rest] for short, (_, *rest) in zip(labels, bins, strict=True)]]
 
 
 def _cell(finding: Finding, step: float | None, reference: int) -> list[Any]:

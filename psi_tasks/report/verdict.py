@@ -1,16 +1,19 @@
-"""The verdict in plain words. It is `ok` only when nothing is wrong, unknown, missing or late."""
+"""The verdict in plain words. How bad each thing is, `alerts.health` says."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
 
-from psi_tasks.alerts.incidents import RUN_FAILED
+from psi_tasks.alerts.health import LEVELS, Level, level_of
+from psi_tasks.alerts.incidents import Condition, Key
+from psi_tasks.core.checks import EXPECTATION, kind_of
 from psi_tasks.core.findings import Finding, worst_first
 from psi_tasks.core.runs import Evaluation
-from psi_tasks.report.dossier import Dossier, Survey, spans
+from psi_tasks.core.words import counted, few
+from psi_tasks.report.dossier import Dossier
 
-#: `blind`: drift could be going unseen or untold.
-Level = Literal["alert", "blind", "warn", "inconclusive", "ok"]
-LEVELS: tuple[Level, ...] = ("alert", "blind", "warn", "inconclusive", "ok")
+_Wrong = Mapping[Key, Condition]
 
 #: Each status's symbol and name. The shapes differ, so that no reader depends on colour.
 MARKS = {
@@ -22,15 +25,6 @@ MARKS = {
     "error": ("✕", "Error"),
     "missing": ("?", "Not run"),
     "blind": ("?", "Not known"),
-}
-CHECKS = {
-    "missing_rate": "missing values",
-    "out_of_range": "values out of range",
-    "unseen_categories": "new categories",
-    "volume": "row count",
-    "expectations": "expectations",
-    "unseen_segment": "new segment",
-    "absent_segment": "absent segment",
 }
 
 
@@ -48,33 +42,42 @@ class Verdict(NamedTuple):
     #: Worst first.
     points: Sequence[Point]
 
+    @classmethod
+    def of(cls, points: Sequence[Point]) -> Self:
+        ranked = sorted(points, key=lambda point: LEVELS.index(point.level))
+        return cls(ranked[0].level, ranked[0].headline, ranked)
 
-def verdict(dossier: Dossier, latest: Evaluation | None, survey: Survey) -> Verdict:
-    points = [*(_of_period(dossier, latest, survey) if latest else ()), *_of_monitoring(dossier)]
-    if not latest:
-        how = "Use `psi run` or `psi backfill`."
-        points.insert(0, Point("blind", "No results", f"No result is stored. {how}"))
-    elif all(point.level == "ok" for point in points) and (still := dossier.open_incidents):
+
+def verdict(dossier: Dossier, latest: Evaluation | None, wrong: _Wrong) -> Verdict:
+    """`wrong` is what the latest period shows."""
+    how = "No result is stored. Use `psi run` or `psi backfill`."
+    points = (
+        list(_of_period(dossier, latest, wrong)) if latest else [Point("blind", "No results", how)]
+    )
+    earlier = {key: c for key, c in dossier.health.wrong.items() if key not in wrong}
+    problems = replace(dossier.health, wrong=earlier).problems
+    points += [Point("blind", problem.headline, problem.detail) for problem in problems]
+    if still := {key: c for key, c in earlier.items() if not kind_of(key.check).blinds}:
         many = counted(len(still), "incident")
-        points.append(Point("warn", f"{many} still open", f"{many} not yet seen to recover."))
-    points.sort(key=lambda point: LEVELS.index(point.level))
-    return Verdict(points[0].level, points[0].headline, points)
+        detail = f"{many} not yet seen to recover."
+        points.append(Point(level_of(still), f"{many} still open", detail))
+    return Verdict.of(points)
 
 
-def _of_period(dossier: Dossier, latest: Evaluation, survey: Survey) -> Iterator[Point]:
-    period = latest.run.period
+def _of_period(dossier: Dossier, latest: Evaluation, wrong: _Wrong) -> Iterator[Point]:
+    period = str(latest.run.period)
     if not latest.run.rows:
         detail = f"The source had no rows for {period}, so nothing is known about drift."
-        yield Point("blind", f"No data for {period}", detail)
+        yield Point(level_of(wrong), f"No data for {period}", detail)
         return
     whole = worst_first(f for f in latest.findings if not f.segment)
-    yield from _of_drift(whole, dossier.monitor.score, str(period))
+    yield from _of_drift(whole, dossier.monitor.score, period)
     if broken := [f for f in whole if f.psi is None]:
         many = counted(len(broken), "feature")
-        detail = f"Not measured: {_few([f.feature for f in broken])}. {broken[0].note}"
+        detail = f"Not measured: {few([f.feature for f in broken])}. {broken[0].note}"
         yield Point("blind", f"{many} could not be measured in {period}", detail)
-    yield from _of_data(latest, whole)
-    yield from _of_segments(latest, survey)
+    yield from _of_data({key: c for key, c in wrong.items() if not key.segment}, period)
+    yield from _of_segments({key: c for key, c in wrong.items() if key.segment}, period)
 
 
 def _of_drift(whole: Sequence[Finding], score: str | None, period: str) -> Iterator[Point]:
@@ -96,62 +99,38 @@ def _of_drift(whole: Sequence[Finding], score: str | None, period: str) -> Itera
         yield Point("ok", f"Stable in {period}", f"PSI below the warning level: {part}{among}.")
 
 
-def _of_data(latest: Evaluation, whole: Sequence[Finding]) -> Iterator[Point]:
-    headline = f"The data needs a look in {latest.run.period}"
-    failed: dict[str, list[tuple[str, str]]] = {}
-    for finding in whole:
-        for check in finding.checks:
-            if check.failed and check.name != "expectations":
-                failed.setdefault(check.name, []).append((finding.feature, check.detail))
-    for name, found in failed.items():
-        features, details = zip(*found, strict=True)
-        what = details[0] if name == "volume" else _few(features, 4)
-        yield Point("warn", headline, f"Data check failed ({CHECKS.get(name, name)}): {what}.")
-    if names := [outcome.name for outcome in latest.outcomes if not outcome.passed]:
-        yield Point("warn", headline, f"Failed expectations: {_few(names, 2)}.")
+def _of_data(wrong: _Wrong, period: str) -> Iterator[Point]:
+    by_check: dict[str, dict[Key, Condition]] = defaultdict(dict)
+    for key, condition in wrong.items():
+        if key.check not in ("psi", "error"):
+            by_check[kind_of(key.check).name][key] = condition
+    for name, found in by_check.items():
+        if name == "expectations":
+            names = [key.check.removeprefix(EXPECTATION) for key in found]
+            detail = f"Failed expectations: {few(names, 2)}."
+        else:
+            what = few([key.feature or condition.summary for key, condition in found.items()], 4)
+            detail = f"Data check failed ({kind_of(name).label}): {what}."
+        yield Point(level_of(found), f"The data needs a look in {period}", detail)
 
 
-def _of_segments(latest: Evaluation, survey: Survey) -> Iterator[Point]:
-    period = latest.run.period
-    flagged = {
-        name: summary
-        for name, by_period in survey.segments.items()
-        if (summary := by_period.get(period)) and summary.flagged
-    }
-    if broken := [name for name, s in flagged.items() if not s.rows and s.status == "error"]:
-        detail = f"Segments not measured: {_few(broken)}."
-        yield Point("blind", f"Segments could not be measured in {period}", detail)
-    ranked = sorted(flagged.items(), key=lambda s: (s[1].status != "alert", -s[1].flagged))
-    if names := [f"{n} ({counted(s.flagged, 'feature')})" for n, s in ranked if n not in broken]:
+def _of_segments(wrong: _Wrong, period: str) -> Iterator[Point]:
+    if broken := {key: c for key, c in wrong.items() if key.check == "error"}:
+        detail = f"Segments not measured: {few([key.segment for key in broken])}."
+        yield Point(level_of(broken), f"Segments could not be measured in {period}", detail)
+    changed = {key: c for key, c in wrong.items() if key not in broken}
+    keys: dict[str, list[Key]] = defaultdict(list)
+    for key in sorted(changed, key=lambda key: changed[key].severity != "alert"):
+        keys[key.segment].append(key)
+    if names := [f"{segment} ({_extent(its)})" for segment, its in keys.items()]:
         headline = f"A change in {counted(len(names), 'segment')} in {period}"
-        yield Point("warn", headline, f"Segments that need a look: {_few(names)}.")
+        yield Point(level_of(changed), headline, f"Segments that need a look: {few(names)}.")
 
 
-def _of_monitoring(dossier: Dossier) -> Iterator[Point]:
-    if any(incident.key == RUN_FAILED for incident in dossier.open_incidents):
-        detail = "The last run failed. The incidents say why."
-        yield Point("blind", "The last run failed", detail)
-    if late := dossier.overdue:
-        many = counted(len(late), "period")
-        detail = f"Out of date: no result yet for {_few(spans(late))} ({many})."
-        yield Point("blind", f"Out of date: {many} overdue", detail)
-    if gaps := dossier.gaps:
-        many = counted(len(gaps), "period")
-        detail = f"Never evaluated: {_few(spans(gaps))} ({many})."
-        yield Point("blind", f"Incomplete: {many} never evaluated", detail)
-    if dossier.undelivered:
-        many = counted(dossier.undelivered, "message")
-        yield Point("blind", f"{many} not delivered", f"{many} did not reach a channel.")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _extent(keys: Sequence[Key]) -> str:
+    features = {key.feature for key in keys if key.feature}
+    return counted(len(features), "feature") if features else kind_of(keys[0].check).label
 
 
 def _with_psi(findings: Sequence[Finding]) -> str:
-    return _few([f"{f.feature} (PSI {f.psi:.3f})" for f in findings], 4)
-
-
-def _few(names: Sequence[str], most: int = 3) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return few([f"{f.feature} (PSI {f.psi:.3f})" for f in findings], 4)

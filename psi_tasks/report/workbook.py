@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from operator import attrgetter
 from pathlib import Path
 
 from xlsxwriter import Workbook
@@ -14,12 +15,15 @@ from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.profile import WHOLE
 from psi_tasks.core.redaction import redact
 from psi_tasks.core.runs import Revision
-from psi_tasks.report.dossier import Dossier, Reading, ending, spans
-from psi_tasks.report.layout import RECIPE, RULE_COLUMNS, SHEETS
+from psi_tasks.core.words import spans
+from psi_tasks.method.results import Reading
+from psi_tasks.report.dossier import Dossier, ending
+from psi_tasks.report.layout import BIN_COLUMNS, RECIPE, RULE_COLUMNS, SHEETS
 from psi_tasks.report.verdict import Verdict
 from psi_tasks.report.worksheet import Sheet
 
 _Rows = Iterator[Sequence[object]]
+_of_bin = attrgetter(*BIN_COLUMNS)
 
 
 def write_workbook(
@@ -43,8 +47,8 @@ def write_workbook(
         (e.happened_at, e.incident_id, e.event, e.period, e.actor, e.note) for e in dossier.events
     )
     sheets["SQL"].extend({fingerprint(r.run.sql): r.run.sql for r in dossier.revisions}.items())
-    sheets["Gaps"].extend((p, "never evaluated") for p in dossier.gaps)
-    sheets["Gaps"].extend((p, "overdue") for p in dossier.overdue)
+    sheets["Gaps"].extend((p, "never evaluated") for p in dossier.health.gaps)
+    sheets["Gaps"].extend((p, "overdue") for p in dossier.health.overdue)
     for reading in readings:
         _write_reading(sheets, reading)
     for sheet in sheets.values():
@@ -61,9 +65,11 @@ def _write_reading(sheets: Mapping[str, Sheet], reading: Reading) -> None:
     current = revision.is_current
     sheets["Results" if current else "Replaced results"].extend(_results(reading))
     sheets["Bins" if current else "Replaced bins"].extend(
-        (*key, f.segment, f.feature, *b) for f in evaluation.findings for b in f.bins
+        (*key, f.segment, f.feature, *_of_bin(b)) for f in evaluation.findings for b in f.bins
     )
-    sheets["Expectations"].extend((*key, current, *outcome) for outcome in evaluation.outcomes)
+    sheets["Expectations"].extend(
+        (*key, current, e.name, e.critical, e.passed, e.detail) for e in evaluation.expectations
+    )
     if current and not revision.run.rows:
         sheets["Gaps"].append((key[0], "no rows"))
     elif current:
@@ -78,7 +84,7 @@ def _about(dossier: Dossier, verdict: Verdict) -> _Rows:
     monitor = dossier.monitor
     yield "Monitor", dossier.name
     yield "Owner", monitor.owner
-    yield "Periods", ", ".join(spans([*dossier.periods, *dossier.overdue]))
+    yield "Periods", ", ".join(spans([*dossier.periods, *dossier.health.overdue]))
     yield "Period length", f"{monitor.period}, in {monitor.timezone}"
     yield "Score", monitor.score
     yield "Written (UTC)", dossier.written_at
@@ -105,7 +111,8 @@ def _period(revision: Revision) -> Sequence[object]:
 
 def _results(reading: Reading) -> _Rows:
     run, number = reading.revision.run, reading.revision.number
-    for f, step in zip(reading.evaluation.findings, reading.steps, strict=True):
+    for result in reading.results:
+        f, step = result.finding, result.psi_vs_previous
         rules = run.rules["features"][f.feature]
         yield (
             *(run.period, number, f.segment, f.feature, run.baseline, f.status, f.psi, f.band),
@@ -129,7 +136,8 @@ def _baseline_bins(baselines: Sequence[Baseline]) -> _Rows:
         for name, bins in baseline.bins.items():
             limits = getattr(bins, "limits", None) or ()
             yield from (
-                (baseline.version, name, *b, *limits) for b in baseline.reference_bins(name)
+                (baseline.version, name, b.label, b.kind, b.count, b.share, b.points, *limits)
+                for b in baseline.reference_bins(name)
             )
 
 

@@ -7,6 +7,7 @@ from psi_tasks.core.bins import Bins
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.limits import MAX_DISTINCT_VALUES
 from psi_tasks.method import fit
+from psi_tasks.sources.features import is_numeric
 from psi_tasks.sources.rows import Rows
 
 
@@ -17,10 +18,9 @@ def fit_bins(rows: Rows, features: Mapping[str, Feature]) -> tuple[dict[str, Bin
     errors: dict[str, str] = {}
     for name, feature in features.items():
         try:
-            stated = feature.stated_type
-            is_numeric = stated == "numeric" if stated else rows.columns.find(name).numeric
-            rows.locate(name, is_numeric)
-            (numeric if is_numeric else categorical)[name] = feature
+            as_number = is_numeric(rows, name, feature.stated_type)
+            rows.locate(name, as_number)
+            (numeric if as_number else categorical)[name] = feature
         except ConfigError as error:
             errors[name] = str(error)
 

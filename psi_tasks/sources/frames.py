@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from psi_tasks.core.bins import code_or_none
 from psi_tasks.core.errors import ConfigError
+from psi_tasks.sources.arrays import as_codes
 from psi_tasks.sources.columns import Column, Columns, kind_of
-from psi_tasks.sources.rows import Batch, Rows, Wanted
+from psi_tasks.sources.rows import FIRST_ROWS, Batch, Rows, Wanted
 from psi_tasks.sources.stream import StreamedRows, each
 
 
@@ -59,9 +60,12 @@ def _rows(columns: Mapping[str, Any]) -> Rows:
     def read(wanted: Sequence[Wanted]) -> Iterator[Batch]:
         yield Batch(size, None, [arrays[w.column.name] for w in wanted])
 
-    return StreamedRows(
-        Columns(_column(name, columns[name], arrays[name]) for name in arrays), read
-    )
+    def head(wanted: Sequence[Column]) -> list[list[str | None]]:
+        firsts = (as_codes(arrays[column.name][:FIRST_ROWS]) for column in wanted)
+        return [[names[i] for i in indices.tolist()] for indices, names in firsts]
+
+    kinds = Columns(_column(name, columns[name], arrays[name]) for name in arrays)
+    return StreamedRows(kinds, head, read)
 
 
 def _array(values: Any) -> Any:
@@ -91,6 +95,8 @@ def _column(name: str, given: Any, array: Any) -> Column:
     if pa.types.is_dictionary(array.type):
         is_text = kind_of(str(array.type.value_type)) == "text"
         return Column(name, "float" if is_text and _mostly_numbers(given) else "text")
+    if pa.types.is_date(array.type):
+        return Column(name, "date")
     if pa.types.is_timestamp(array.type) or "period" in str(array.type):
         return Column(name, "timestamp")
     return Column(name, kind_of(str(array.type).replace("large_list", "list")))

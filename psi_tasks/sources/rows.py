@@ -1,7 +1,8 @@
 """Rows: the three things that can be asked of a source, and the Tally that counting gives."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,6 +13,8 @@ from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.limits import MAX_SEGMENT_VALUES
 from psi_tasks.core.profile import WHOLE, OrderStatistics, Profile, segment_key
 from psi_tasks.sources.columns import Column, Columns
+
+FIRST_ROWS = 2_000
 
 Counts = NDArray[np.int64]
 #: Given a feature and its number of ordinary values, the ranks to look up.
@@ -121,6 +124,13 @@ class Rows(Protocol):
     """A source's rows in one or more consecutive periods, which are numbered from 0."""
 
     columns: Columns
+    #: The first FIRST_ROWS values of each of these columns.
+    head: Callable[[Sequence[Column]], Iterable[Iterable[object]]]
+
+    def first_values(self, columns: Sequence[Column]) -> dict[str, Counter[str]]:
+        """Enough of each column to tell what it holds, without the empty cells."""
+        found = zip(columns, self.head(columns) if columns else (), strict=False)
+        return {c.name: Counter(str(v) for v in vs if v not in (None, "")) for c, vs in found}
 
     def locate(self, name: str, as_number: bool) -> Wanted:
         """The column, or a ConfigError that says why it cannot be read that way."""
@@ -139,3 +149,17 @@ class Rows(Protocol):
 
         Past MAX_DISTINCT_VALUES of them, the rarest may be left out.
         """
+
+
+@dataclass
+class Unbinned:
+    """Looks up the values behind (other) bins, once a feature for all of the rows' periods."""
+
+    rows: Rows
+    _asked: set[str] = field(default_factory=set)
+    _found: dict[tuple[int, str], Counter[str]] = field(default_factory=dict)
+
+    def of(self, known: Mapping[str, Collection[str]], period: int = 0) -> dict[str, Counter[str]]:
+        self._found |= self.rows.frequencies({n: known[n] for n in known if n not in self._asked})
+        self._asked.update(known)
+        return {name: self._found.get((period, name), Counter()) for name in known}

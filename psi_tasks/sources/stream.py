@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from psi_tasks.core.errors import PsiError, cause
 from psi_tasks.core.limits import MAX_DISTINCT_VALUES
 from psi_tasks.core.profile import OrderStatistics
 from psi_tasks.sources.arrays import Coded, Indices, as_codes, as_numbers, to_numpy
-from psi_tasks.sources.columns import Columns
+from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.kernels import Groups, count_categories, count_numbers
 from psi_tasks.sources.rows import Batch, Counts, RankChooser, Rows, Tally, Wanted
 from psi_tasks.sources.spool import Sample, Spool
@@ -31,6 +31,7 @@ _Key = tuple[int, str | None]
 @dataclass(frozen=True)
 class StreamedRows(Rows):
     columns: Columns
+    head: Callable[[Sequence[Column]], Iterable[Iterable[object]]]
     read: Callable[[Sequence[Wanted]], Iterator[Batch]]
 
     def locate(self, name: str, as_number: bool) -> Wanted:

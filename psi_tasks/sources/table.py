@@ -1,15 +1,16 @@
 """Table: a monitor's rows in any SQL database, and the inner statement that both counters read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property, partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.periods import Period
 from psi_tasks.sources.columns import NUMBER_KINDS, Column
 from psi_tasks.sources.database import PERIOD, Database, Select, Streaming, Term
-from psi_tasks.sources.rows import Batch, Rows, Wanted
+from psi_tasks.sources.rows import FIRST_ROWS, Batch, Rows, Wanted
 from psi_tasks.sources.time_column import TimeColumn, read_time_column
 from psi_tasks.sources.warehouse import WarehouseRows
 
@@ -34,7 +35,9 @@ class Table:
         database = self.database
         if not isinstance(database, Streaming):
             periods = max(1, len(bounds) - 1)
-            return WarehouseRows(self.columns, select, self._scan, database.dialect, periods)
+            return WarehouseRows(
+                self.columns, self._head, select, self._scan, database.dialect, periods
+            )
         from psi_tasks.sources.stream import StreamedRows
 
         def read(wanted: Sequence[Wanted]) -> Iterator[Batch]:
@@ -44,7 +47,7 @@ class Table:
                 period = batch.column(0) if len(bounds) > 2 else None
                 yield Batch(batch.num_rows, period, batch.columns[1:])
 
-        return StreamedRows(self.columns, read)
+        return StreamedRows(self.columns, self._head, read)
 
     def row_counts(self, bounds: Sequence[date]) -> list[int]:
         """Rows in each period."""
@@ -94,6 +97,27 @@ class Table:
                     f"The time column {time.name!r} mixes forms: {str(usual)[:40]!r} and "
                     f"{str(stray)[:40]!r}. Correct those rows, or convert the column in a `query`."
                 )
+
+    def try_filter(self) -> None:
+        """Raises if `where` is wrong. No row is read."""
+        self.database.fetch(f"SELECT 1 {self.from_where('1 = 0')} LIMIT 0")
+
+    def try_times(self) -> None:
+        """Raises if a file's dates cannot all be read."""
+        self.database.fetch(f"SELECT max({self.time.sql}) {self.from_where()}")
+
+    def says_ready(self, query: str, period: Period) -> bool:
+        """Whether `airflow.ready` yields true, or a number other than 0."""
+        for name, value in {"period": period, "start": period.start, "end": period.end}.items():
+            query = query.replace(f"{{{name}}}", str(value))
+        rows = self.database.fetch(query)
+        answer = rows[0][0] if rows else None
+        return bool(answer) and str(answer).lower() not in ("0", "f", "false")
+
+    def _head(self, columns: Sequence[Column]) -> Iterable[Iterable[object]]:
+        listed = ", ".join(map(self._plain, columns))
+        rows = self.database.fetch(f"SELECT {listed} {self.from_where()} LIMIT {FIRST_ROWS}")
+        return zip(*rows, strict=True)
 
     def _has_value(self, column: Column) -> str:
         sql = self.reference(column)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from psi_tasks.core.bins import EVERYTHING, Bins, Cut, NumericBins, code_or_none
 from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.core.limits import MAX_DISTINCT_VALUES, MAX_SEGMENT_VALUES
 from psi_tasks.core.profile import WHOLE, OrderStatistics, Ranked
-from psi_tasks.sources.columns import NUMBER_KINDS, Columns
+from psi_tasks.sources.columns import NUMBER_KINDS, Column, Columns
 from psi_tasks.sources.database import PERIOD, Select, Term, alias
 from psi_tasks.sources.dialects import Dialect
 from psi_tasks.sources.rows import Counts, RankChooser, Rows, Tally, Wanted
@@ -37,6 +37,7 @@ class _Batch(NamedTuple):
 @dataclass(frozen=True)
 class WarehouseRows(Rows):
     columns: Columns
+    head: Callable[[Sequence[Column]], Iterable[Iterable[object]]]
     select: Callable[[Sequence[Wanted]], Select]
     fetch: Callable[[str], Sequence[Sequence[Any]]]
     dialect: Dialect

@@ -8,7 +8,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from psi_tasks.alerts.incidents import Condition, Incident, Key, Move, Reason, Silence
+from psi_tasks.alerts.incidents import Condition, Incident, Key, Move, Reason
+from psi_tasks.alerts.silences import Silence
 from psi_tasks.store.schema import events, incidents, silences
 
 

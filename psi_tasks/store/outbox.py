@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from psi_tasks.alerts.incidents import Key, Severity
+from psi_tasks.alerts.incidents import Key
 from psi_tasks.alerts.messages import Notification
+from psi_tasks.core.checks import Severity
 from psi_tasks.store.incidents import key_columns
 from psi_tasks.store.schema import outbox, told
 

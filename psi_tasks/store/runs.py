@@ -1,66 +1,25 @@
 """Stores and reads runs. A revision is never changed or deleted, only followed by another."""
 
-import json
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import fields
-from datetime import datetime
-from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import (
-    BindParameter,
     ColumnElement,
     Connection,
-    Integer,
-    Table,
-    bindparam,
     insert,
     select,
     update,
 )
 
-from psi_tasks.core.baseline import Baseline
-from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.findings import BinResult, Check, Finding, Outcome, Status
+from psi_tasks.core.digests import with_later_rules
+from psi_tasks.core.findings import Status
 from psi_tasks.core.periods import Length, Period
 from psi_tasks.core.runs import Effect, Evaluation, Revision, Run
-from psi_tasks.store.schema import baselines, bin_counts, expectations, findings, runs
+from psi_tasks.store import findings as stored_findings
+from psi_tasks.store.schema import findings, runs
 
 _RUN_FIELDS = [field.name for field in fields(Run) if field.name != "period"]
-_FINDING_FIELDS = [column.name for column in findings.c][2:-2]
-
-
-def refuse_changed_baseline(connection: Connection, baseline: Baseline) -> bool:
-    """Raises if this version was used before with other content. Returns whether it was used."""
-    pinned = connection.scalar(
-        select(baselines.c.digest).filter_by(monitor=baseline.monitor, version=baseline.version)
-    )
-    if pinned not in (None, baseline.digest):
-        raise ConfigError(
-            f"Baseline {baseline.version} of {baseline.monitor} is not the one that stored results "
-            "used: its digest differs. Restore the file, or give the new one a new version."
-        )
-    return pinned is not None
-
-
-def pin_baseline(connection: Connection, baseline: Baseline, now: datetime) -> None:
-    if not refuse_changed_baseline(connection, baseline):
-        connection.execute(
-            insert(baselines).values(
-                monitor=baseline.monitor,
-                version=baseline.version,
-                digest=baseline.digest,
-                first_used_at=now,
-                document=baseline.to_document(),
-            )
-        )
-
-
-def used_baselines(connection: Connection, monitor: str) -> list[Baseline]:
-    query = select(baselines.c.document).filter_by(monitor=monitor)
-    documents = connection.scalars(query.order_by(baselines.c.first_used_at))
-    return [Baseline.from_document(document) for document in documents]
 
 
 def save(connection: Connection, evaluation: Evaluation) -> Effect:
@@ -84,40 +43,8 @@ def save(connection: Connection, evaluation: Evaluation) -> Effect:
         "confirmed_at": run.scanned_at,
     }
     run_id = connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
-    _save_findings(connection, run_id, evaluation.findings)
-    outcomes = [(run_id, i, *outcome) for i, outcome in enumerate(evaluation.outcomes)]
-    _insert_rows(connection, expectations, outcomes)
+    stored_findings.save(connection, run_id, evaluation)
     return "restated" if current else "new"
-
-
-def _save_findings(connection: Connection, run_id: int, found: Sequence[Finding]) -> None:
-    plain = attrgetter(*_FINDING_FIELDS)
-    finding_rows = [
-        (run_id, i, *plain(f), ",".join(f.failed_checks), _checks_json(f.checks))
-        for i, f in enumerate(found)
-    ]
-    bin_rows = [(run_id, i, j, *b) for i, f in enumerate(found) for j, b in enumerate(f.bins)]
-    _insert_rows(connection, findings, finding_rows)
-    _insert_rows(connection, bin_counts, bin_rows)
-
-
-def _checks_json(checks: Sequence[Check]) -> str:
-    return json.dumps([check._asdict() for check in checks], ensure_ascii=False) if checks else "[]"
-
-
-def _insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
-    """Tuples straight to the driver: a wide monitor has hundreds of thousands a period."""
-    if not rows:
-        return
-    names = ", ".join(f'"{column.name}"' for column in table.c)
-    if connection.dialect.driver == "psycopg":
-        cursor: Any = connection.connection.cursor()
-        with cursor, cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
-    else:
-        marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(table.c))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
 
 
 def revisions(
@@ -149,46 +76,6 @@ def newest(connection: Connection, monitor: str, length: Length | None = None) -
     return _revision(row) if row else None
 
 
-def load(
-    connection: Connection, revision: Revision, pairs: Collection[tuple[str, str]] | None = None
-) -> Evaluation:
-    """Given pairs of segment and feature, the other segment findings are left out."""
-    wanted = None if pairs is None else _positions(connection, revision, pairs)
-
-    def rows(table: Table) -> Sequence[Any]:
-        query = select(table).where(table.c.run_id == revision.id).order_by(*table.primary_key)
-        if wanted is not None and "finding" in table.c:
-            query = query.where(table.c.finding.in_(wanted))
-        return connection.execute(query).all()
-
-    bins = defaultdict(list)
-    for _, finding, _, label, kind, expected, *rest in rows(bin_counts):
-        whole = int(expected) if expected.is_integer() else expected
-        bins[finding].append(BinResult(label, kind, whole, *rest))
-    found = [
-        Finding(
-            **dict(zip(_FINDING_FIELDS, row[2:-2], strict=True)),
-            checks=tuple(Check(**check) for check in json.loads(row.check_details)),
-            bins=tuple(bins[row.finding]),
-        )
-        for row in rows(findings)
-    ]
-    return Evaluation(revision.run, found, [Outcome(*row[2:]) for row in rows(expectations)])
-
-
-def _positions(
-    connection: Connection, revision: Revision, pairs: Collection[tuple[str, str]]
-) -> BindParameter[Any]:
-    names = select(*findings.c["finding", "segment", "feature"]).filter_by(run_id=revision.id)
-    positions = [
-        position
-        for position, segment, feature in connection.execute(names).all()
-        if not segment or (segment, feature) in pairs
-    ]
-    # Written into the statement, as there may be more than a driver takes as parameters.
-    return bindparam("wanted", positions, Integer(), expanding=True, literal_execute=True)
-
-
 def unsettled(connection: Connection, monitor: str) -> set[str]:
     """Periods whose current run had no rows or an error, which a backfill tries again."""
     failed = select(findings.c.run_id).where(
@@ -204,5 +91,7 @@ def _current(monitor: str) -> ColumnElement[bool]:
 
 def _revision(row: Any) -> Revision:
     period = Period(row.period_start, row.period_length)
-    run = Run(period=period, **{name: getattr(row, name) for name in _RUN_FIELDS})
+    values = {name: getattr(row, name) for name in _RUN_FIELDS}
+    values["rules"] = with_later_rules(row.rules)
+    run = Run(period=period, **values)
     return Revision(row.id, row.revision, row.is_current, run)

@@ -41,6 +41,16 @@ class Instant(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
+class Count(TypeDecorator[float]):
+    """Whole, unless it was imported as a share."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_result_value(self, value: float | None, dialect: Dialect) -> float | None:
+        return int(value) if value is not None and value.is_integer() else value
+
+
 metadata = MetaData()
 
 baselines = Table(
@@ -121,7 +131,7 @@ bin_counts = Table(
     Column("position", Integer, primary_key=True),
     Column("label", Text, nullable=False),
     Column("kind", Text, nullable=False),
-    Column("expected_count", Double, nullable=False),
+    Column("expected_count", Count, nullable=False),
     Column("actual_count", BigInteger, nullable=False),
     Column("expected_share", Double, nullable=False),
     Column("actual_share", Double, nullable=False),

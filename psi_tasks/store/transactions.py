@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import URL, Connection, func, inspect, select
+from sqlalchemy import URL, Connection, Engine, func, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from psi_tasks.config import Endpoint, Project
 from psi_tasks.connections import database_url, engine_for, shown
 from psi_tasks.core.errors import ConfigError, PsiError, cause
-from psi_tasks.store.schema import HEAD, VERSION_TABLE
+from psi_tasks.store.schema import HEAD
+from psi_tasks.store.versions import read_as_newest, version_of
 
 #: How long to wait for another writer.
 LOCK_SECONDS = 30
@@ -24,7 +25,7 @@ _ISOLATION = "SET TRANSACTION ISOLATION LEVEL"
 
 class Store:
     def __init__(self, url: URL) -> None:
-        """Connects, and creates or upgrades the tables."""
+        """Connects, and changes nothing. The first write creates or upgrades the tables."""
         if url.get_backend_name() not in ("sqlite", "postgresql"):
             raise ConfigError(f"The store must be SQLite or PostgreSQL, not {shown(url)}.")
         self.url = url
@@ -32,7 +33,9 @@ class Store:
         # The sqlite3 module's own transaction handling is turned off: `_begin` does it.
         arguments = {"timeout": LOCK_SECONDS, "isolation_level": None} if self._sqlite else {}
         self._engine = engine_for(url, connect_args=arguments)
-        self._upgrade()
+        self._is_newest = False
+        with self.read():
+            pass
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -41,14 +44,26 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """A consistent snapshot."""
+        """A consistent snapshot, of a store of any earlier release too."""
         snapshot = "BEGIN" if self._sqlite else f"{_ISOLATION} REPEATABLE READ"
-        with self._begin("read", snapshot) as connection:
+        # Opening a SQLite file would create it.
+        unborn = self._sqlite and not Path(str(self.url.database)).exists()
+        engine = engine_for(URL.create("sqlite")) if unborn else self._engine
+        with self._begin("read", snapshot, engine) as connection:
+            if not self._has_newest_schema(connection):
+                read_as_newest(connection)
             yield connection
 
     @contextmanager
     def write(self, monitor: str) -> Iterator[Connection]:
         """One transaction, during which nobody else writes this monitor's rows."""
+        if not self._is_newest:
+            self._upgrade()
+        with self._locked(monitor) as connection:
+            yield connection
+
+    @contextmanager
+    def _locked(self, monitor: str) -> Iterator[Connection]:
         # Under a stricter default, PostgreSQL would take its snapshot before the lock is won.
         opening = "BEGIN IMMEDIATE" if self._sqlite else f"{_ISOLATION} READ COMMITTED"
         with self._begin("write to", opening) as connection:
@@ -74,8 +89,10 @@ class Store:
             yield
 
     @contextmanager
-    def _begin(self, doing: str, opening: str) -> Iterator[Connection]:
-        with self._explained(doing), self._engine.begin() as connection:
+    def _begin(
+        self, doing: str, opening: str, engine: Engine | None = None
+    ) -> Iterator[Connection]:
+        with self._explained(doing), (engine or self._engine).begin() as connection:
             connection.exec_driver_sql(opening)
             if not self._sqlite:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'")
@@ -96,21 +113,22 @@ class Store:
                 f"Cannot {doing} the store {shown(self.url)}: {cause(error)}. {remedy}"
             ) from None
 
-    def _upgrade(self) -> None:
-        with self.read() as connection:
-            if inspect(connection).has_table(VERSION_TABLE):
-                found = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}")
-                if (version := found.scalar() or "") == HEAD:
-                    return
-                if version > HEAD:
-                    raise ConfigError(
-                        f"The store {shown(self.url)} has schema {version}, from a newer release. "
-                        "Upgrade psi-tasks."
-                    )
-        from psi_tasks.store.migrations import upgrade
+    def _has_newest_schema(self, connection: Connection) -> bool:
+        if not self._is_newest:
+            if (version := version_of(connection)) > HEAD:
+                raise ConfigError(
+                    f"The store {shown(self.url)} has schema {version}, from a newer release; "
+                    f"this one reads up to {HEAD}. Upgrade psi-tasks."
+                )
+            self._is_newest = version == HEAD
+        return self._is_newest
 
-        with self.write("") as connection:
-            upgrade(connection)
+    def _upgrade(self) -> None:
+        with self._locked("") as connection:
+            if not self._has_newest_schema(connection):
+                from psi_tasks.store.migrations import upgrade
+
+                upgrade(connection)
 
 
 def _advisory_lock(connection: Connection, name: str) -> None:

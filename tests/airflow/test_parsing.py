@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from psi_tasks.airflow.period import period_of_run
-from tests.airflow.conftest import ROOT
+from tests.support.airflow import ROOT
 
 pytestmark = pytest.mark.integration
 

@@ -5,8 +5,12 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks.alerts.incidents import Condition, Incident, Key, Silence, moves, observe, tell
-from psi_tasks.core.findings import Check, Finding, Outcome
+from psi_tasks.alerts.incidents import Condition, Incident, Key, moves
+from psi_tasks.alerts.observing import observe
+from psi_tasks.alerts.silences import Silence
+from psi_tasks.alerts.telling import tell
+from psi_tasks.core.findings import Check, ExpectationResult, Finding
+from psi_tasks.core.periods import Period
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -27,7 +31,9 @@ def incident(key, severity="alert", pages=True):
 
 
 def fate(key, findings, outcomes=()):
-    found = moves([incident(key)], observe(findings, outcomes, "score", "v1"))
+    found = moves(
+        [incident(key)], observe(findings, outcomes, "score", "v1"), Period.named("2025-02")
+    )
     return [move.reason for move in found if move.key == key]
 
 
@@ -48,18 +54,22 @@ def test_a_score_that_cannot_be_counted_pages():
 
 
 def test_only_a_critical_expectation_pages():
-    outcomes = [Outcome("a", True, False), Outcome("b", False, False), Outcome("c", True, True)]
+    outcomes = [
+        ExpectationResult("a", True, False),
+        ExpectationResult("b", False, False),
+        ExpectationResult("c", True, True),
+    ]
     assert paging([finding()], outcomes) == {"expectation:a"}
 
 
 def test_a_failed_critical_expectation_resolves_no_drift():
     distrusted = finding(checks=(Check("expectations", "failed a"),))
-    assert fate(Key("", "score", "psi"), [distrusted], [Outcome("a", True, False)]) == []
+    assert fate(Key("", "score", "psi"), [distrusted], [ExpectationResult("a", True, False)]) == []
 
 
 def test_an_expectation_resolves_when_it_passes_and_is_superseded_when_removed():
     key = Key("", "", "expectation:a")
-    assert fate(key, [finding()], [Outcome("a", True, True)]) == ["resolved"]
+    assert fate(key, [finding()], [ExpectationResult("a", True, True)]) == ["resolved"]
     assert fate(key, [finding()]) == ["superseded"]
 
 

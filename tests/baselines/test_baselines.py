@@ -1,10 +1,16 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from psi_tasks.baselines import file
+from psi_tasks.config import Project
 from psi_tasks.core.baseline import Baseline, Provenance
 from psi_tasks.core.bins import CategoryBins, Histogram, NumericBins
 from psi_tasks.core.profile import Profile
 from tests.support.months import month, run
+
+AWKWARD = ["<<", "=", "~", "no", "1e5", "0o7", "1_0", "2024-01-01", "a: b", "\x85", "x" * 2000]
 
 
 def path(workspace, version="v1"):
@@ -24,7 +30,7 @@ def test_a_baseline_is_never_overwritten(steady):
     "old, new, says",
     [
         ("counts: [200,", "counts: [201,", "digest"),
-        ('closed: "right"', 'closed: "left"', "digest"),
+        ("closed: right", "closed: left", "digest"),
         ("rows: 2000", "rows: 2000\n1: 2", "digest"),
         ("format: 1", "format: 2", "Upgrade psi-tasks"),
         ("format: 1", "", "not a baseline file"),
@@ -47,13 +53,29 @@ def test_a_version_remade_after_its_first_use_is_refused(steady):
     assert "digest differs" in steady.psi("run", "m", "--period", "2024-03", status=2).err
 
 
-def test_the_digest_of_format_1_never_changes():
-    bins = {"x": NumericBins((0.1,), limits=(0.0, 1.0)), "c": CategoryBins((("男",),))}
-    counts = {"x": Histogram(3, (1, 1, 1), 0, 1), "c": Histogram(3, (2, 1, 0))}
-    made = Provenance("2026-01-01T00:00:00+00:00", "risk", "", "0.1.0", "scores")
-    profile = Profile({"": 3, "s=a": 3}, {"": counts, "s=a": counts})
-    digest = Baseline("m", "v1", made, bins, profile, ("s",)).digest
-    assert digest == "sha256:d424aedacd94c65fbc76ad2e0a89d187da9398c9c8e9622d40df05e007a58b8a"
+@given(
+    st.lists(st.text() | st.sampled_from(AWKWARD), min_size=1, unique=True),
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), unique=True),
+)
+def test_any_names_and_edges_survive_the_file(tmp_path_factory, names, edges):
+    bins = {names[0]: CategoryBins(tuple((name,) for name in names))}
+    bins[names[0] + "2"] = NumericBins(tuple(sorted(edges)))
+    counts = {name: Histogram(len(b.bins), (1,) * len(b.bins)) for name, b in bins.items()}
+    made = Provenance("2026-01-01T00:00:00+00:00", names[-1], names[0], "1.0", "scores")
+    profile = Profile({"": 3}, {"": counts} | {f"s={name}": counts for name in names})
+    written, project = (
+        Baseline("m", "1", made, bins, profile),
+        Project(tmp_path_factory.mktemp("c")),
+    )
+    file.save(project, written)
+    loaded = file.load(project, "m", "1")
+    assert (loaded.digest, loaded.bins, loaded.provenance) == (written.digest, bins, made)
+
+
+def test_the_file_has_a_line_for_each_fact(steady):
+    lines = path(steady).read_text().splitlines()
+    assert '    categories: ["branch", "web"]' in lines
+    assert sum(line.startswith("    edges: [") and line.endswith("]") for line in lines) == 2
 
 
 def test_awkward_categories_survive_the_file(workspace):

@@ -98,6 +98,7 @@ def test_drift_is_healthy_unless_the_watchdog_asks(scenario, clock):
             "monitor": "m",
             "healthy": True,
             "problems": [],
+            "verdict": "warn",
             "last_period": "2025-02",
             "last_status": "warn",
             "gaps": [],

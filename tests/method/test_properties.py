@@ -74,7 +74,7 @@ def measured(rows, batch_size, how):
         for batch in table.to_batches(batch_size):
             yield Batch(batch.num_rows, None, [batch[w.column.name] for w in wanted])
 
-    source = StreamedRows(columns, read)
+    source = StreamedRows(columns, lambda wanted: [], read)
     bins, errors = fit_bins(source, {"x": Feature(**how), "c": Feature(max_categories=4)})
     assert not errors
     return bins, source.count(bins, ["s"]).profile()

@@ -80,7 +80,7 @@ def test_channels_are_sent_to_at_the_same_time(on_sqlite, service, monkeypatch):
 def test_deliveries_at_once_send_each_message_once(scenario):
     scenario.load("2025-02", score=ALERT)
     job = scenario.workspace.job()
-    run.run(job, job.period("2025-02"))
+    run.store(job, job.period("2025-02"))
     threads = [threading.Thread(target=delivery.deliver, args=[job]) for _ in range(4)]
     for thread in threads:
         thread.start()

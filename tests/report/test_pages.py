@@ -41,7 +41,7 @@ def shown(page):
         ("DELETE FROM scores WHERE day > '2026-05'", "345", "blind", "No data for 2026-05"),
         ("ALTER TABLE scores DROP x", "5", "blind", "1 feature could not be measured"),
         ("UPDATE scores SET score = 1", "5", "alert", "A major shift in the score in 2026-05"),
-        ("DELETE FROM scores WHERE day > '2026-05' AND x % 2", "5", "warn", "300 rows"),
+        ("DELETE FROM scores WHERE day > '2026-05' AND x % 2", "5", "alert", "300 rows"),
     ],
 )
 def test_the_verdict_is_green_only_when_all_is_known_and_well(steady, change, months, level, words):

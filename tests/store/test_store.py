@@ -6,7 +6,7 @@ from sqlalchemy import inspect, make_url
 
 from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.pipeline import run
-from psi_tasks.store import Store, migrations, runs, schema, transactions
+from psi_tasks.store import Store, findings, migrations, runs, schema, transactions
 from tests.support.scenario import ALERT, Scenario
 
 
@@ -16,8 +16,17 @@ def store(workspace, store_url):
     return workspace.job().store
 
 
-def test_the_migrations_make_the_schema_that_the_code_expects(store):
+def test_reading_creates_nothing(store, workspace):
+    workspace.monitor()
+    assert workspace.results() == []
+    assert workspace.psi("alerts", "list", "--format", "json").json == []
+    assert not (workspace.root / "psi.db").exists()
     with store.read() as connection:
+        assert inspect(connection).get_table_names() == []
+
+
+def test_the_migrations_make_the_schema_that_the_code_expects(store):
+    with store.write("m") as connection:
         options = {"version_table": schema.VERSION_TABLE, "compare_type": True}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
@@ -54,8 +63,8 @@ def test_an_evaluation_is_read_back_exactly(workspace, store_url, webhook):
     scenario.start(features=["income", "kind"], segments=["kind"])
     scenario.load("2025-02", score=ALERT)
     job = workspace.job()
-    ((evaluation, _),) = run.run(job, job.period("2025-02"))
+    ((evaluation, _),) = run.store(job, job.period("2025-02"))
     with job.store.read() as connection:
-        loaded = runs.load(connection, runs.newest(connection, "m"))
+        loaded = findings.load(connection, runs.newest(connection, "m"))
     assert len(loaded.findings) == 3 * (1 + len(awkward))
     assert (loaded.run, loaded.findings) == (evaluation.run, evaluation.findings)

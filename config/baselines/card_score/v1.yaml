@@ -2,103 +2,103 @@
 # Counts follow the bins: ranges ascending, then special codes, then missing;
 # or the categories, then other, then missing. In segments, `| below above` are beyond the limits.
 format: 1
-digest: "sha256:ac05cc0d872b2d93974c3a1d05c1a3cfa701f7d8dc291bfae6237909c3e13b47"
-monitor: "card_score"
-version: "v1"
+digest: sha256:ac05cc0d872b2d93974c3a1d05c1a3cfa701f7d8dc291bfae6237909c3e13b47
+monitor: card_score
+version: v1
 provenance:
-  created_at: "2026-01-02T06:00:00+00:00"
-  author: "psi demo"
-  reason: "The first half of 2024, at launch"
-  product_version: "0.1.0"
-  source: "applications where product = 'card'"
-  first_period: "2024-01"
-  last_period: "2024-06"
+  created_at: '2026-01-02T06:00:00+00:00'
+  author: psi demo
+  reason: The first half of 2024, at launch
+  product_version: 0.1.0
+  source: applications where product = 'card'
+  first_period: 2024-01
+  last_period: 2024-06
 rows: 21501
 period_rows:
-  "2024-01": 3616
-  "2024-02": 3557
-  "2024-03": 3587
-  "2024-04": 3600
-  "2024-05": 3611
-  "2024-06": 3530
+  2024-01: 3616
+  2024-02: 3557
+  2024-03: 3587
+  2024-04: 3600
+  2024-05: 3611
+  2024-06: 3530
 features:
   score:
-    type: "numeric"
-    closed: "right"
+    type: numeric
+    closed: right
     edges: [606.0, 625.0, 637.0, 647.0, 657.0, 665.0, 674.0, 684.0, 696.0]
     limits: [560.0, 723.0]
     beyond_limits: [214, 197]
     counts: [2164, 2236, 2148, 2072, 2345, 1943, 2200, 2229, 2121, 2043, 0]
   utilisation:
-    type: "numeric"
-    closed: "right"
+    type: numeric
+    closed: right
     edges: [0.2, 0.4, 0.6, 0.8]
     limits: [0.04, 0.844]
     beyond_limits: [213, 214]
     counts: [4240, 7783, 6128, 2912, 438, 0]
   delinquencies:
-    type: "numeric"
-    closed: "right"
+    type: numeric
+    closed: right
     edges: [0.0, 1.0]
     limits: [0.0, 2.0]
     beyond_limits: [0, 63]
     counts: [16675, 4209, 617, 0]
   income:
-    type: "numeric"
-    closed: "right"
+    type: numeric
+    closed: right
     edges: [25700.0, 32000.0, 37500.0, 43000.0, 48900.0, 55600.0, 63500.0, 74300.0, 92000.0]
     limits: [15300.0, 156500.0]
     beyond_limits: [205, 210]
     counts: [2121, 2117, 2113, 2085, 2125, 2099, 2105, 2108, 2105, 2105, 418]
   age:
-    type: "numeric"
-    closed: "right"
+    type: numeric
+    closed: right
     edges: [25.75, 31.5, 37.25, 43.0, 48.75, 54.5, 60.25]
     limits: [20.0, 66.0]
     beyond_limits: [172, 206]
     counts: [2369, 3717, 4070, 3870, 2720, 2394, 1449, 912, 0]
   bureau_months:
-    type: "numeric"
-    closed: "right"
+    type: numeric
+    closed: right
     edges: [38.0, 53.0, 66.0, 79.0, 93.0, 107.0, 126.0, 149.0, 185.0]
     special: [-1.0]
     limits: [14.0, 286.0]
     beyond_limits: [173, 198]
     counts: [1996, 2001, 2030, 1993, 1997, 1886, 2049, 1906, 2001, 1943, 1699, 0]
   employment:
-    type: "categorical"
+    type: categorical
     categories: ["retired", "salaried", "self-employed", "student"]
     counts: [2099, 14701, 3596, 1105, 0, 0]
   channel:
-    type: "categorical"
+    type: categorical
     categories: ["branch", "mobile", "web"]
     counts: [4254, 7715, 9532, 0, 0]
 segment_columns: ["channel"]
 segments:
-  "channel=branch":
-    score: "434 441 429 401 473 358 451 452 422 393 0 | 40 38"
-    utilisation: "828 1541 1227 597 61 0 | 41 26"
-    delinquencies: "3243 889 122 0 | 0 13"
-    income: "423 413 417 403 419 456 379 446 404 401 93 | 44 49"
-    age: "471 725 807 745 582 458 288 178 0 | 40 36"
-    bureau_months: "402 371 413 411 395 365 398 378 407 386 328 0 | 34 25"
-    employment: "429 2931 683 211 0 0 | 0 0"
-    channel: "4254 0 0 0 0 | 0 0"
-  "channel=mobile":
-    score: "779 801 772 764 837 695 776 807 732 752 0 | 73 68"
-    utilisation: "1552 2774 2163 1048 178 0 | 76 85"
-    delinquencies: "6023 1483 209 0 | 0 16"
-    income: "801 748 756 744 756 711 804 728 736 774 157 | 78 78"
-    age: "852 1327 1467 1416 937 844 528 344 0 | 60 78"
-    bureau_months: "694 725 731 723 713 640 750 689 739 687 624 0 | 58 80"
-    employment: "763 5202 1346 404 0 0 | 0 0"
-    channel: "0 7715 0 0 0 | 0 0"
-  "channel=web":
-    score: "951 994 947 907 1035 890 973 970 967 898 0 | 101 91"
-    utilisation: "1860 3468 2738 1267 199 0 | 96 103"
-    delinquencies: "7409 1837 286 0 | 0 34"
-    income: "897 956 940 938 950 932 922 934 965 930 168 | 83 83"
-    age: "1046 1665 1796 1709 1201 1092 633 390 0 | 72 92"
-    bureau_months: "900 905 886 859 889 881 901 839 855 870 747 0 | 81 93"
-    employment: "907 6568 1567 490 0 0 | 0 0"
-    channel: "0 0 9532 0 0 | 0 0"
+  channel=branch:
+    score: 434 441 429 401 473 358 451 452 422 393 0 | 40 38
+    utilisation: 828 1541 1227 597 61 0 | 41 26
+    delinquencies: 3243 889 122 0 | 0 13
+    income: 423 413 417 403 419 456 379 446 404 401 93 | 44 49
+    age: 471 725 807 745 582 458 288 178 0 | 40 36
+    bureau_months: 402 371 413 411 395 365 398 378 407 386 328 0 | 34 25
+    employment: 429 2931 683 211 0 0 | 0 0
+    channel: 4254 0 0 0 0 | 0 0
+  channel=mobile:
+    score: 779 801 772 764 837 695 776 807 732 752 0 | 73 68
+    utilisation: 1552 2774 2163 1048 178 0 | 76 85
+    delinquencies: 6023 1483 209 0 | 0 16
+    income: 801 748 756 744 756 711 804 728 736 774 157 | 78 78
+    age: 852 1327 1467 1416 937 844 528 344 0 | 60 78
+    bureau_months: 694 725 731 723 713 640 750 689 739 687 624 0 | 58 80
+    employment: 763 5202 1346 404 0 0 | 0 0
+    channel: 0 7715 0 0 0 | 0 0
+  channel=web:
+    score: 951 994 947 907 1035 890 973 970 967 898 0 | 101 91
+    utilisation: 1860 3468 2738 1267 199 0 | 96 103
+    delinquencies: 7409 1837 286 0 | 0 34
+    income: 897 956 940 938 950 932 922 934 965 930 168 | 83 83
+    age: 1046 1665 1796 1709 1201 1092 633 390 0 | 72 92
+    bureau_months: 900 905 886 859 889 881 901 839 855 870 747 0 | 81 93
+    employment: 907 6568 1567 490 0 0 | 0 0
+    channel: 0 0 9532 0 0 | 0 0

@@ -43,7 +43,8 @@ def _each(paths: Sequence[Path], options: FileOptions, hints: Hints) -> Iterator
 
 def _joined(one: OldFeature, other: OldFeature) -> OldFeature:
     """optbinning's exact edges are in one export, and its points in another."""
-    if one.file.lower().endswith(".json") < other.file.lower().endswith(".json"):
+    one_is_exact, other_is_exact = (f.file.lower().endswith(".json") for f in (one, other))
+    if other_is_exact and not one_is_exact:
         one, other = other, one
     unit = other.rounded_to or 0.01
     if len(one.bins) != len(other.bins) or not all(

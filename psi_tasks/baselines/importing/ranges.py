@@ -32,7 +32,7 @@ def edges_of(
     undecided = [
         pair
         for pair, side in zip(pairs, sides, strict=True)
-        if not side and not pair[0].span.high == pair[1].span.low in codes
+        if not side and not _meet_at_a_code(*pair, codes)
     ]
     if undecided and not closed:
         below, above = undecided[0]
@@ -50,6 +50,11 @@ def edges_of(
     return tuple(edges), closed
 
 
+def _meet_at_a_code(below: Labelled, above: Labelled, codes: Collection[float]) -> bool:
+    """A special code has a bin of its own, so it does not matter which range would hold it."""
+    return below.span.high == above.span.low and above.span.low in codes
+
+
 def _side(below: Labelled, above: Labelled, codes: Collection[float], unit: Decimal) -> Side | None:
     """The closed side that the two neighbours tell."""
     (_, high, _, has_high), (low, _, has_low, _) = below.span, above.span
@@ -61,8 +66,10 @@ def _side(below: Labelled, above: Labelled, codes: Collection[float], unit: Deci
             return "right"
         return "left" if has_low or has_high is False else None
     # 600-699 and 700-799 leave no gap for whole numbers, nor do 1-2 and 4-5 around a code 3.
-    steps = 1 + sum(high < c < low for c in codes)
-    steps -= (has_high is False and high not in codes) + (has_low is False and low not in codes)
+    codes_between = sum(high < c < low for c in codes)
+    ends = ((high, has_high), (low, has_low))
+    ends_in_no_bin = sum(included is False and end not in codes for end, included in ends)
+    steps = 1 + codes_between - ends_in_no_bin
     if Decimal(repr(low)) - Decimal(repr(high)) > steps * unit:
         raise ConfigError(f"{both} leave a gap. Add a bin, or make their ends meet")
     return None

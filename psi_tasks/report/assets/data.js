@@ -3,24 +3,14 @@
 const data = JSON.parse(document.getElementById("report-data").textContent);
 const periods = data.periods;
 const newest = periods.findLastIndex((period) => period.status !== "missing");
-const CONCERN = { ok: 0, inconclusive: 1, no_data: 2, warn: 3, error: 4, alert: 5 };
-
-// Edges are stored in full. Long ones are shown with the fewest digits that keep them apart.
-function shortLabels(sides) {
-  const LONG = /-?\d+\.\d{7,}(e[-+]?\d+)?/g;
-  const edges = sides.flatMap(([label, kind]) => (kind === "range" ? label.slice(1, -1).split(", ") : []));
-  const round = (text, digits) =>
-    text.replace(LONG, (x) => Number(Math.abs(x) < 1 ? Number(x).toPrecision(digits) : Number(x).toFixed(digits)));
-  const digits = [3, 4, 6, 9].find((d) => new Set(edges.map((x) => round(x, d))).size === new Set(edges).size);
-  return sides.map(([label, kind]) => (kind === "range" && digits ? round(label, digits) : label || "(empty text)"));
-}
+const CONCERN = Object.fromEntries(data.statuses.map((status, rank) => [status, rank]));
 
 function unpack(packed) {
   const [status, reference, rows, psi, step, shift, critical, drifted, counts, terms, checks, note] =
     packed;
   const [baselineRows, warn, alert, sides] = data.references[reference];
   const bins = () =>
-    shortLabels(sides).map((label, i) => ({
+    sides.map(([label], i) => ({
       label,
       expected: sides[i][2],
       points: sides[i][3],
@@ -72,7 +62,7 @@ const fixed = (value, digits = 3) => (value == null ? "–" : value.toFixed(digi
 const whole = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 1 });
 const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`);
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const checkName = (name) => capital(data.checks[name] ?? name.replaceAll("_", " "));
+const checkName = (name) => capital(data.checks[name]?.label ?? name.replaceAll("_", " "));
 const clip = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 
 function signed(value) {

@@ -132,7 +132,7 @@ function drawData() {
   const failed = new Map();
   for (const { name: feature, checks } of rows) {
     for (const [name, detail] of checks) {
-      const shared = !["missing_rate", "out_of_range", "unseen_categories"].includes(name);
+      const shared = data.checks[name].scope !== "feature";
       failed.set(shared ? name : `${name} ${feature}`, { name, detail, feature: shared ? null : feature });
     }
   }
@@ -150,7 +150,7 @@ function drawData() {
 
 function drawExpectations(period) {
   const status = (outcome) => (outcome.passed ? "ok" : outcome.critical ? "alert" : "warn");
-  const failedIn = ({ name }) => periods.filter((p) => p.outcomes?.some((o) => o.name === name && !o.passed));
+  const failedIn = ({ name }) => periods.filter((p) => p.expectations?.some((o) => o.name === name && !o.passed));
   const history = (outcome) => {
     const labels = failedIn(outcome).map(({ label }) => label);
     return (labels.length > 4 ? `${labels.length} periods, lately ` : "") + (labels.slice(-4).join(", ") || "None");
@@ -160,7 +160,7 @@ function drawExpectations(period) {
     ["Expectation, on all rows", "", (o) => o.name],
     ["Found", "", (o) => o.detail],
     ["Periods failed", "", history],
-  ], [...(period.outcomes ?? [])].sort((a, b) => a.passed - b.passed), 10);
+  ], [...(period.expectations ?? [])].sort((a, b) => a.passed - b.passed), 10);
 }
 
 function drawSegments() {

@@ -55,20 +55,9 @@ def open_files(
         yield TextTable(files, where, time_column, zone)
 
 
-def incidental_columns(table: Table, pattern: str) -> set[str]:
-    """What differs between any two samples, though its type does not say so."""
-    from psi_tasks.sources.files.dates import spells_dates
-
-    # A folder such as split=train, and the index that pandas saves.
-    folders = partitions(Path(pattern, "file"))
-    names = {name for name, value in folders.items() if "*" not in value} | {"__index_level_0__"}
-    if texts := [column for column in table.columns.all if column.kind == "text"]:
-        listed = ", ".join(map(table.reference, texts))
-        rows = table.database.fetch(f"SELECT {listed} {table.from_where()} LIMIT 100")
-        for i, column in enumerate(texts):
-            if spells_dates(Counter(str(row[i]) for row in rows if row[i])):
-                names.add(column.name)
-    return names
+def naming_folders(pattern: str) -> set[str]:
+    """The columns made of folders that the pattern names, such as split=train: one value each."""
+    return {name for name, value in partitions(Path(pattern, "file")).items() if "*" not in value}
 
 
 def _listed(paths: Sequence[Path]) -> str:

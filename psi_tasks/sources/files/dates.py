@@ -5,24 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from psi_tasks.config.source import how_to_set
+from psi_tasks.sources.date_text import MONTH, YEAR
 from psi_tasks.sources.dialects import quoted
 from psi_tasks.sources.files.sql import matches, refusal, replaced, trimmed
 
-_NAME = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_YEAR = r"[12]\d{3}"
-_ISO_DAY = rf"{_YEAR}[-/]\d\d?[-/]\d\d?"
+_ISO_DAY = rf"{YEAR}[-/]\d\d?[-/]\d\d?"
 _ISO = rf"{_ISO_DAY}([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?)?"
 _OFFSET = r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)"
-_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.]{_YEAR}\b.*")
-_DAY = re.compile(
-    rf"({_YEAR}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]{_YEAR}|\d\d?[-/]\d\d?[-/]\d\d"
-    rf"|\d\d?[- ]?{_NAME}[- ]?\d\d(\d\d)?|{_NAME} \d\d?,? {_YEAR})([ T:]+\d\d?:.*)?",
-    re.IGNORECASE,
-)
-_MONTH = re.compile(
-    rf"{_YEAR}[-/年](0?[1-9]|1[0-2])月?|(0?[1-9]|1[0-2])[-/]{_YEAR}|{_NAME}[- ]\d\d(\d\d)?",
-    re.IGNORECASE,
-)
+_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.]{YEAR}\b.*")
 
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", ":%H:%M:%S")
 _DAYS = (
@@ -33,15 +23,10 @@ _MONTHS = ("%Y-%m", "%Y/%m", "%Y年%m月", "%m/%Y", "%m-%Y", "%b-%Y", "%b %Y", "
 _SERIAL = "excel"
 
 
-def spells_dates(values: Counter[str]) -> bool:
-    dates = sum(n for v, n in values.items() if _DAY.fullmatch(v) or _MONTH.fullmatch(v))
-    return dates > values.total() / 2
-
-
 def are_months(values: Counter[str], date_format: str | None) -> bool:
     if date_format:
         return date_format != _SERIAL and not re.search(r"%-?[djcxw]", date_format)
-    return sum(n for value, n in values.items() if _MONTH.fullmatch(value)) > values.total() / 2
+    return sum(n for value, n in values.items() if MONTH.fullmatch(value)) > values.total() / 2
 
 
 def digits_format(values: Counter[str]) -> str | None:
@@ -63,7 +48,7 @@ def orders(values: Iterable[str]) -> set[str] | None:
 def tells_order(sql: str) -> str:
     """A condition met by the values that `orders` learns from."""
     high = r"(1[3-9]|2\d|3[01])"
-    return matches(trimmed(sql), rf"({high}[-/.]\d\d?|\d\d?[-/.]{high})[-/.]{_YEAR}\b.*")
+    return matches(trimmed(sql), rf"({high}[-/.]\d\d?|\d\d?[-/.]{high})[-/.]{YEAR}\b.*")
 
 
 def as_timestamp(sql: str, date_format: str | None, order: str | None, months: bool) -> str:

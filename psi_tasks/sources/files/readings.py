@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from psi_tasks.config.source import FileOptions
 from psi_tasks.sources.columns import Column, ColumnKind
+from psi_tasks.sources.date_text import spells_dates
 from psi_tasks.sources.files import dates, numbers
 from psi_tasks.sources.files.sheets import Sheet
 from psi_tasks.sources.files.sql import is_missing, matches, refusal, replaced, trimmed
@@ -83,8 +84,9 @@ def _marks(
     own = {cells.sql: numbers.decimal_marks(cells.sample) for cells in numeric}
     # A workbook's true numbers say nothing about how its text was typed.
     shared = set() if any(s.is_workbook for s in sheets) else set().union(*own.values())
-    if any(s.delimiter == "," for s in sheets):  # There, "1,2" is as likely to be a list.
-        shared |= {"."} if shared else set()
+    commas_may_be_lists = any(s.delimiter == "," for s in sheets)
+    if shared and commas_may_be_lists:  # Then other columns' commas leave this one in doubt.
+        shared.add(".")
     points_usual = all(s.delimiter != ";" and not s.is_workbook for s in sheets)
 
     def mark(cells: Cells) -> str | None:
@@ -119,7 +121,7 @@ def _reading(
         number = f"CASE lower({text}) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {text} END"
         category = f"CASE WHEN {is_flag} THEN lower({text}) ELSE {category} END"
         return Reading(Column(name, "boolean"), typed, number, category)
-    if dates.spells_dates(values):
+    if spells_dates(values):
         return Reading(Column(name, "date"), _other_date(cells, options), number, category)
     return Reading(Column(name, "text"), normalised(text), number, category)
 

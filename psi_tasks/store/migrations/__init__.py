@@ -1,4 +1,7 @@
-"""Alembic migrations. A released one is never edited: add another, and raise `schema.HEAD`."""
+"""Alembic migrations. A released one is never edited: add another, and raise `schema.HEAD`.
+
+One may only add tables and nullable columns, so that `versions` can read a store without it.
+"""
 
 import threading
 from pathlib import Path

@@ -1,0 +1,71 @@
+"""What one period shows to be wrong, and how badly, by the table of checks."""
+
+from collections.abc import Iterator, Sequence
+
+from psi_tasks.alerts.incidents import NO_DATA, RUN_FAILED, Condition, Key, Observation
+from psi_tasks.core.checks import CHECKS, EXPECTATION, Severity, kind_of
+from psi_tasks.core.findings import Check, ExpectationResult, Finding
+from psi_tasks.core.profile import WHOLE
+
+
+def observe(
+    findings: Sequence[Finding],
+    expectations: Sequence[ExpectationResult] = (),
+    score: str | None = None,
+    baseline: str = "",
+) -> Observation:
+    if not any(f.rows for f in findings):
+        empty = {NO_DATA: _condition(Check(NO_DATA.check, "The period has no rows."))}
+        return Observation(empty, distrusted=True, baseline=baseline)
+    wrong: dict[Key, Condition] = {}
+    unsure: set[Key] = set()
+    broken = {f.feature for f in findings if f.segment == WHOLE and f.status == "error"}
+    for f in findings:
+        for key, check in _measured(f, f.feature in broken):
+            if check.failed:
+                wrong[key] = _condition(check, is_score=score in (None, f.feature))
+            else:
+                unsure.add(key)
+    for result in expectations:
+        if not result.passed:
+            check = Check(EXPECTATION + result.name, result.detail, grave=result.critical)
+            wrong[Key(WHOLE, "", check.name)] = _condition(check)
+    alerts = (key.check for key, condition in wrong.items() if condition.severity == "alert")
+    return Observation(
+        wrong,
+        unsure,
+        unmeasured={(f.segment, f.feature) for f in findings if f.psi is None},
+        distrusted=any(kind_of(check).distrusts for check in alerts),
+        features={f.feature for f in findings},
+        segments={f.segment for f in findings},
+        expectations={EXPECTATION + result.name for result in expectations},
+        baseline=baseline,
+    )
+
+
+def observe_failure(reason: str) -> Observation:
+    return Observation({RUN_FAILED: _condition(Check(RUN_FAILED.check, reason))}, distrusted=True)
+
+
+def _measured(f: Finding, broken: bool) -> Iterator[tuple[Key, Check]]:
+    """All that is material in a finding, its drift and its error included, by incident."""
+    if f.status == "error" and f.segment == WHOLE:
+        yield Key(WHOLE, f.feature, "error"), Check("error", f.note or "", grave=True)
+    elif f.status == "error" and not broken:
+        yield Key(f.segment, "", "error"), Check("error", f.note or "")
+    if f.band != "stable":
+        major = f.band == "major"
+        summary = f"PSI {f.psi or 0:.3f}, at or over {f.alert_at if major else f.warn_at:g}"
+        yield Key(f.segment, f.feature, "psi"), Check("psi", summary, f.drifted, major)
+    for check in f.checks:
+        if check.name != "expectations":  # Each of them is an incident by itself.
+            scope = CHECKS[check.name].scope
+            segment = WHOLE if scope == "period" else f.segment
+            yield Key(segment, f.feature if scope == "feature" else "", check.name), check
+
+
+def _condition(check: Check, is_score: bool = False) -> Condition:
+    kind = kind_of(check.name)
+    severity: Severity = "alert" if check.grave else kind.severity
+    wakes = kind.pages == "always" or (kind.pages == "score" and is_score)
+    return Condition(severity, wakes and severity == "alert", check.detail)
