@@ -18,7 +18,7 @@ from apprise.conversion import convert_between
 from apprise.plugins.custom_json import NotifyJSON
 from apprise.plugins.pagerduty import NotifyPagerDuty
 
-from psi_tasks.alerts import messages
+from psi_tasks.alerts import sizing
 from psi_tasks.alerts.messages import Level, Notification
 from psi_tasks.config import Channel
 from psi_tasks.connections import channel_url
@@ -104,7 +104,9 @@ def _addressed(sender: Sender, notification: Notification) -> Iterator[NotifyBas
         # The URL's own key is only a prefix, or one monitor would resolve another's incident.
         prefix = plugin.dedup or "psi-tasks"
         for alert, triggered in notification.alerts.items():
-            plugin.dedup = f"{prefix}/{notification.monitor}/{alert}".rstrip("/")
+            plugin.dedup = (
+                f"{prefix}/{notification.told_as or notification.monitor}/{alert}".rstrip("/")
+            )
             plugin.action = "trigger" if triggered else "resolve"
             yield plugin
         return
@@ -127,7 +129,7 @@ def _body(plugin: NotifyBase, notification: Notification) -> str:
         room -= size(notification.title) + _JOINT_BYTES
     # Markdown runs lines together unless a blank one parts them.
     gap = "\n\n" if form == NotifyFormat.MARKDOWN else "\n"
-    return messages.body(notification, lambda text: size(text) <= room, gap)
+    return sizing.body(notification, lambda text: size(text) <= room, gap)
 
 
 @contextmanager

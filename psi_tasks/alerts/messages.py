@@ -2,9 +2,8 @@
 
 import re
 import shlex
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +13,7 @@ from psi_tasks.config import Monitor
 from psi_tasks.core.findings import Finding
 from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.runs import Evaluation
+from psi_tasks.core.words import clipped
 
 _ORDER: tuple[News, ...] = ("worse", "new", "resolved", "superseded")
 #: One long name or error must not crowd out the other lines.
@@ -44,6 +44,8 @@ class Notification:
     unlisted: int = 0
     #: For pagers: the alerts to trigger (True) or resolve (False), by the end of their dedup key.
     alerts: Mapping[str, bool] = field(default_factory=lambda: {"": True})
+    #: The monitor's name when those alerts were triggered, if it has been renamed since.
+    told_as: str | None = None
 
 
 @dataclass(frozen=True)
@@ -135,34 +137,8 @@ def trial(message_id: str, monitor: str, channel: str, actor: str) -> Notificati
 
 def inert(text: str) -> str:
     """One line that no chat service takes for a mention, a tag or a link with a label."""
-    text = "".join(c if c.isprintable() else " " for c in _cut(text, _LINE_LENGTH))
+    text = "".join(c if c.isprintable() else " " for c in clipped(text, _LINE_LENGTH))
     return _TAG.sub("‹", _MENTION.sub("＠", text)).replace("](", "] (")
-
-
-def body(notification: Notification, fits: Callable[[str], bool], gap: str = "\n") -> str:
-    """The head, as many items as fit, how many did not, and the foot."""
-    items = notification.items
-
-    def text(shown: Sequence[str]) -> str:
-        left = len(items) + notification.unlisted - len(shown)
-        more = [f"and {left:,} more: psi alerts list {notification.monitor}"] if left else []
-        return gap.join([*notification.head, *shown, *more, *notification.foot])
-
-    def most(limit: int, attempt: Callable[[int], str]) -> int:
-        return bisect_left(range(1, limit + 1), True, key=lambda n: not fits(attempt(n)))
-
-    if fits(whole := text(items)):
-        return whole
-    if count := most(len(items) - 1, lambda n: text(items[:n])):
-        return text(items[:count])
-    if items and (width := most(len(items[0]), lambda n: text([_cut(items[0], n)]))):
-        return text([_cut(items[0], width)])
-    # Not even the head and the foot fit, as in an SMS.
-    return _cut(whole, max(1, most(len(whole), lambda n: _cut(whole, n))))
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def subject(key: Key) -> str:

@@ -70,6 +70,10 @@ class Period:
     def end(self) -> date:
         return self.shift(1).start
 
+    @property
+    def days(self) -> list[date]:
+        return [self.start + timedelta(i) for i in range((self.end - self.start).days)]
+
     def ends_at(self, zone: tzinfo) -> datetime:
         return midnight(self.end, zone)
 

@@ -20,3 +20,7 @@ def spans(periods: Sequence[Period]) -> list[str]:
     firsts = (p for p in periods if p.shift(-1) not in have)
     lasts = (p for p in periods if p.shift(1) not in have)
     return [str(a) if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True)]
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -13,7 +13,7 @@ from psi_tasks.core.periods import Period
 from psi_tasks.core.redaction import redact
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import findings, outbox, runs
+from psi_tasks.store import findings, outbox, runs, told
 from psi_tasks.store import incidents as stored_incidents
 
 
@@ -43,12 +43,13 @@ def announce(job: Job, connection: Connection) -> None:
     silences = stored_incidents.active_silences(connection, job.name, now).values()
     context = None
     for channel, route in routes(job.monitor).items():
-        told = outbox.told_to(connection, job.name, channel)
-        telling = tell(route, open_now, superseded, told, silences, now)
+        heard = told.to(connection, job.name, channel)
+        telling = tell(route, open_now, superseded, heard, silences, now)
         if telling.news:
             context = context or _context(job, connection, open_now)
             notification = messages.compose(uuid4().hex, context, telling)
-            outbox.enqueue(connection, channel, notification, telling.told, now)
+            outbox.enqueue(connection, channel, notification, now)
+            told.replace(connection, job.name, channel, telling.told)
 
 
 def _is_newest(job: Job, connection: Connection, period: Period) -> bool:

@@ -9,7 +9,7 @@ from psi_tasks.alerts.silences import Silence, refuse_useless
 from psi_tasks.core.errors import ConfigError, suggest
 from psi_tasks.pipeline import delivery
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import incidents, outbox
+from psi_tasks.store import incidents, outbox, told
 from psi_tasks.store.incidents import Event, Record
 
 
@@ -66,6 +66,7 @@ def discard(job: Job, channel: str, actor: str) -> int:
             hint = suggest(channel, dict.fromkeys(p.channel for p in waiting))
             raise ConfigError(f"{job.name} has no undelivered messages for {channel!r}. {hint}")
         outbox.discard(connection, job.name, channel)
+        told.replace(connection, job.name, channel, {})
         now = job.clock.now()
         events = (Event("discarded", now, actor=actor, note=f"{channel}: {t}") for t in titles)
         incidents.record(connection, job.name, *events)

@@ -27,7 +27,7 @@ class Table:
         self.dry_run = False
         self._where = [f"(\n{where}\n)"] if where else []
         self._time_column = time_column
-        self._zone = zone
+        self.zone = zone
 
     def rows(self, bounds: Sequence[date] = ()) -> Rows:
         """The rows of consecutive periods, given their n + 1 bounds. With none, all rows."""
@@ -36,7 +36,7 @@ class Table:
         if not isinstance(database, Streaming):
             periods = max(1, len(bounds) - 1)
             return WarehouseRows(
-                self.columns, self._head, select, self._scan, database.dialect, periods
+                self.columns, self._head, select, self.scan, database.dialect, periods
             )
         from psi_tasks.sources.stream import StreamedRows
 
@@ -52,7 +52,7 @@ class Table:
     def row_counts(self, bounds: Sequence[date]) -> list[int]:
         """Rows in each period."""
         sql = f"SELECT r.{PERIOD}, COUNT(*) FROM ({self.select([], bounds)}) r GROUP BY r.{PERIOD}"
-        found = {int(period): int(rows) for period, rows in self._scan(sql)}
+        found = {int(period): int(rows) for period, rows in self.scan(sql)}
         return [found.get(i, 0) for i in range(len(bounds) - 1)]
 
     def select(self, wanted: Sequence[Wanted], bounds: Sequence[date] = ()) -> Select:
@@ -77,7 +77,7 @@ class Table:
         except ConfigError as error:
             raise ConfigError(f"source.time_column: {error}") from None
         sql, sample = self.reference(column), partial(self._sample, column)
-        return read_time_column(column, sql, self.database.dialect, self._zone, sample)
+        return read_time_column(column, sql, self.database.dialect, self.zone, sample)
 
     def refuse_stray_times(self, bounds: Sequence[date] = ()) -> None:
         """Rows whose time has another form than the rest would silently be in no period.
@@ -90,7 +90,7 @@ class Table:
         column = self.columns.find(time.name)
         rest = self.from_where(*time.suspects(bounds), f"({time.stray})", self._has_value(column))
         # With LIMIT 1, or MIN alone, a planner bets on an early find and reads the whole column.
-        for rows, stray in self._scan(f"SELECT COUNT(*), MIN({self._plain(column)}) {rest}"):
+        for rows, stray in self.scan(f"SELECT COUNT(*), MIN({self._plain(column)}) {rest}"):
             if rows:
                 usual = self._sample(column)
                 raise ConfigError(
@@ -134,7 +134,7 @@ class Table:
         found = self.database.fetch(f"SELECT {self._plain(column)} {rest} LIMIT 1")
         return found[0][0] if found else None
 
-    def _scan(self, sql: str) -> Sequence[Sequence[Any]]:
+    def scan(self, sql: str) -> Sequence[Sequence[Any]]:
         self.statements.append(sql)
         return [] if self.dry_run else self.database.fetch(sql)
 

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from psi_tasks.core.bins import code
 from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.periods import midnight
+from psi_tasks.core.periods import Period, midnight
 from psi_tasks.sources.columns import Column
 from psi_tasks.sources.dialects import Dialect
 
@@ -20,6 +20,7 @@ _DAY = r"(0[1-9]|[12]\d|3[01])"
 _ISO_DAY = rf"\d{{4}}-(0[1-9]|1[0-2])-{_DAY}"
 _CLOCK = r"[ T]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _HAS_OFFSET = "({0} LIKE '%Z' OR {0} LIKE '__________%+%' OR {0} LIKE '__________%-%')"
+_DAWN = date(1970, 2, 1)
 _NOT_ISO = "{0} NOT LIKE '____-__-__%'"
 
 
@@ -36,6 +37,9 @@ class TimeColumn:
     whole_months: bool = False
     #: For text, what stands between year and month.
     separator: str | None = None
+    #: A row's local day, as a date or as its text or digits. Instants have `epoch` in its place.
+    day: str | None = None
+    epoch: str | None = None
 
     def index(self, bounds: Sequence[date]) -> str:
         """Which period a row within the bounds is in."""
@@ -55,6 +59,15 @@ class TimeColumn:
         if not self.parsed:
             return exact
         return f"{self._between(*self._text_range(bounds))} AND {exact}"
+
+    def undated(self, today: date) -> str:
+        """Rows with no time, with a placeholder such as 1900-01-01, or with one yet to come."""
+        # Two days are more than any two zones differ by.
+        future = today + timedelta(days=2)
+        if self.whole_months:
+            future = Period.containing(future, "monthly").end
+        low, high = (f"'{day}'" if self.parsed else self.bound(day) for day in (_DAWN, future))
+        return f"{self.sql} IS NULL OR {self.sql} < {low} OR {self.sql} >= {high}"
 
     def suspects(self, bounds: Sequence[date]) -> list[str]:
         """A condition, if one helps, for the stretches of text where these periods' rows could be.
@@ -100,9 +113,11 @@ def read_time_column(
         "zoned": instant,
     }
     if column.kind in typed and not dialect.dynamic:
-        return TimeColumn(name, sql, typed[column.kind])
+        if column.kind == "zoned":
+            return TimeColumn(name, sql, instant, epoch=dialect.epoch.format(sql))
+        return TimeColumn(name, sql, typed[column.kind], day=f"CAST({sql} AS DATE)")
 
-    value = sample()
+    value, exact = sample(), dialect.text.format(sql)
     is_text = isinstance(value, str) or (value is None and not column.numeric)
     text = code(value) if value is not None else "2000-01-01" if is_text else "20000101"
     if re.fullmatch(rf"{_MONTH}{_DAY}?", text):
@@ -119,17 +134,22 @@ def read_time_column(
             stray,
             whole_months=len(text) == 6,
             separator="" if is_text else None,
+            day=exact if is_text else sql,
         )
     if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", text):
         stray = f"{sql} NOT LIKE '____-__'"
-        return TimeColumn(name, sql, "'{:%Y-%m}'".format, stray, whole_months=True, separator="-")
+        return TimeColumn(
+            name, sql, "'{:%Y-%m}'".format, stray, whole_months=True, separator="-", day=exact
+        )
     if re.fullmatch(rf"{_ISO_DAY}({_CLOCK})?", text):
         stray = f"{_NOT_ISO} OR {_HAS_OFFSET}".format(sql)
-        return TimeColumn(name, sql, "'{}'".format, stray, separator="-")
+        day = f"SUBSTRING({exact}, 1, 10)"
+        return TimeColumn(name, sql, "'{}'".format, stray, separator="-", day=day)
     if re.fullmatch(rf"{_ISO_DAY}{_CLOCK}(Z|[+-]\d\d(:?\d\d)?)", text):
         parsed = dialect.parse_instant.format(sql)
         stray = f"{_NOT_ISO} OR NOT {_HAS_OFFSET}".format(sql) + f" OR {parsed} IS NULL"
-        return TimeColumn(name, sql, instant, stray, parsed, separator="-")
+        epoch = dialect.epoch.format(parsed)
+        return TimeColumn(name, sql, instant, stray, parsed, separator="-", epoch=epoch)
     raise ConfigError(
         f"The time column {name!r} cannot be read: it holds {text[:40]!r}. It must be a date, a "
         "timestamp, ISO text (2024-01-31), or a number such as 202401 or 20240131. "

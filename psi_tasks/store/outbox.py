@@ -1,17 +1,13 @@
-"""The outbox, and what each channel has been told. Both are written with the results."""
+"""The outbox. Its messages are written with the results."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from psi_tasks.alerts.incidents import Key
 from psi_tasks.alerts.messages import Notification
-from psi_tasks.core.checks import Severity
-from psi_tasks.store.incidents import key_columns
-from psi_tasks.store.schema import outbox, told
+from psi_tasks.store.schema import outbox
 
 
 class Pending(NamedTuple):
@@ -22,16 +18,10 @@ class Pending(NamedTuple):
     last_error: str | None
 
 
-def told_to(connection: Connection, monitor: str, channel: str) -> dict[Key, Severity]:
-    rows = connection.execute(select(told).filter_by(monitor=monitor, channel=channel))
-    return {Key(row.segment, row.feature, row.check_name): row.severity for row in rows}
-
-
 def enqueue(
     connection: Connection,
     channel: str,
     notification: Notification,
-    now_told: Mapping[Key, Severity],
     now: datetime,
 ) -> None:
     monitor = notification.monitor
@@ -45,13 +35,6 @@ def enqueue(
             attempts=0,
         )
     )
-    connection.execute(delete(told).filter_by(monitor=monitor, channel=channel))
-    rows = [
-        key_columns(monitor, key) | {"channel": channel, "severity": severity}
-        for key, severity in now_told.items()
-    ]
-    if rows:
-        connection.execute(insert(told), rows)
 
 
 def pending(connection: Connection, monitor: str) -> list[Pending]:
@@ -78,7 +61,6 @@ def record_attempt(
 
 
 def discard(connection: Connection, monitor: str, channel: str) -> None:
-    """Drop a channel's undelivered messages. It will be told afresh of all that is open."""
+    """Drop a channel's undelivered messages."""
     theirs = {"monitor": monitor, "channel": channel}
     connection.execute(delete(outbox).filter_by(**theirs, delivered_at=None))
-    connection.execute(delete(told).filter_by(**theirs))

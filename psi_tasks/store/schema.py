@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration.
-HEAD = "0001"
+HEAD = "0002"
 #: Not Alembic's default, so that the store can share a database with Airflow.
 VERSION_TABLE = "psi_schema_version"
 
@@ -87,6 +87,7 @@ runs = Table(
     Column("scanned_at", Instant, nullable=False),
     Column("scan_seconds", Double, nullable=False),
     Column("confirmed_at", Instant, nullable=False),
+    Column("evidence", JSON(none_as_null=True)),
     UniqueConstraint("monitor", "period", "revision", name="psi_runs_revision"),
     Index(
         "psi_runs_current",
@@ -96,6 +97,13 @@ runs = Table(
         sqlite_where=text("is_current"),
         postgresql_where=text("is_current"),
     ),
+)
+
+profiles = Table(
+    "psi_profiles",
+    metadata,
+    Column("run_id", ForeignKey(runs.c.id), primary_key=True),
+    Column("document", JSON, nullable=False),
 )
 
 findings = Table(
@@ -171,6 +179,8 @@ incidents = Table(
     Column("closed_at", Instant),
     Column("acked_by", Text),
     Column("acked_at", Instant),
+    Column("psi", Double),
+    Column("noted_psi", Double),
     Index(
         "psi_incidents_open",
         "monitor",
@@ -219,6 +229,8 @@ told = Table(
     Column("feature", Text, primary_key=True),
     Column("check_name", Text, primary_key=True),
     Column("severity", Text, nullable=False),
+    Column("psi", Double),
+    Column("told_as", Text),
 )
 
 outbox = Table(
@@ -233,4 +245,23 @@ outbox = Table(
     Column("attempts", Integer, nullable=False),
     Column("last_error", Text),
     Column("delivered_at", Instant),
+    Column("refused_at", Instant),
+    Column("progress", JSON(none_as_null=True)),
+)
+
+monitors = Table(
+    "psi_monitors",
+    metadata,
+    Column("monitor", Text, primary_key=True),
+    Column("folder", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+)
+
+accepted = Table(
+    "psi_accepted",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("monitor", Text, nullable=False),
+    Column("period", Text, nullable=False),
+    Column("rows", BigInteger, nullable=False),
 )

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks.alerts import channels, messages
+from psi_tasks.alerts import channels, messages, sizing
 from psi_tasks.alerts.messages import Notification
 from psi_tasks.config import Channel
 from psi_tasks.core.errors import ConfigError, PsiError
@@ -223,14 +223,14 @@ def test_monitors_never_share_a_pagerduty_key(service):
 
 @given(st.lists(st.text(min_size=1, max_size=80), max_size=12), st.integers(3, 400))
 def test_a_body_fits_any_limit_and_keeps_head_and_foot_if_it_can(items, limit):
-    text = messages.body(notification(items), lambda text: len(text.encode()) <= limit)
+    text = sizing.body(notification(items), lambda text: len(text.encode()) <= limit)
     assert 0 < len(text.encode()) <= limit
     assert limit < 50 or (text.startswith("Head\n") and text.endswith("\nFoot"))
 
 
 def test_an_item_too_long_for_the_channel_is_cut_and_not_dropped():
     long = replace(notification(), items=["x" * 100])
-    assert messages.body(long, lambda text: len(text) <= 20) == "Head\nxxxxxxxxx…\nFoot"
+    assert sizing.body(long, lambda text: len(text) <= 20) == "Head\nxxxxxxxxx…\nFoot"
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ SNOWFLAKE = Dialect(
     timestamp="CAST('{0}' AS TIMESTAMP_NTZ)",
     instant="TO_TIMESTAMP_TZ('{0} +00:00', 'YYYY-MM-DD HH24:MI:SS TZH:TZM')",
     parse_instant="TRY_CAST({0} AS TIMESTAMP_TZ)",
+    epoch="DATE_PART(EPOCH_SECOND, {0})",
     type_names={
         0: "decimal",
         1: "float",
@@ -39,6 +40,7 @@ BIGQUERY = Dialect(
     timestamp="DATETIME '{0}'",
     instant="TIMESTAMP '{0}+00:00'",
     parse_instant="SAFE_CAST({0} AS TIMESTAMP)",
+    epoch="UNIX_SECONDS({0})",
     type_names={"TIMESTAMP": "timestamptz"},
     halves_percents=True,
 )

@@ -66,6 +66,8 @@ class Dialect:
     instant: str = "TIMESTAMP WITH TIME ZONE '{0}+00:00'"
     #: ISO text with an offset, as something that compares with `instant`.
     parse_instant: str = "CAST({0} AS TIMESTAMP WITH TIME ZONE)"
+    #: An instant's seconds since 1970.
+    epoch: str = "EXTRACT(EPOCH FROM {0})"
     #: Any column may hold any type, so a time column's form is told from its values.
     dynamic: bool = False
 

@@ -21,6 +21,7 @@ SQLITE = Dialect(
     boolean_text="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' ELSE {0} END",
     instant="'{0}'",
     parse_instant=_SQLITE_INSTANT,
+    epoch="CAST(strftime('%s', {0}) AS INTEGER)",
     dynamic=True,
 )
 

@@ -55,6 +55,7 @@ MYSQL = Dialect(
     instant="TIMESTAMP '{0}'",
     parse_instant="(CAST(LEFT({0}, 16) AS DATETIME) - INTERVAL "
     f"({_MYSQL_OFFSET} DIV 100 * 60 + {_MYSQL_OFFSET} MOD 100) MINUTE)",
+    epoch="TIMESTAMPDIFF(SECOND, TIMESTAMP '1970-01-01 00:00:00', {0})",
     type_names={
         **dict.fromkeys((0, 246), "decimal"),
         **dict.fromkeys((1, 2, 3, 8, 9, 13), "integer"),
@@ -87,6 +88,7 @@ CLICKHOUSE = Dialect(
     date="toDate32('{0}')",
     instant="toDateTime64('{0}', 0, 'UTC')",
     parse_instant="parseDateTime64BestEffortOrNull({0}, 6, 'UTC')",
+    epoch="toInt64({0})",
     # SELECT * would leave out MATERIALIZED and ALIAS columns.
     describe="DESCRIBE TABLE {0}",
     type_names={"DateTime": "timestamptz", "DateTime64": "timestamptz"},
@@ -99,6 +101,7 @@ TRINO = Dialect(
     count_if="count_if({0})",
     instant="TIMESTAMP '{0} UTC'",
     parse_instant="TRY(from_iso8601_timestamp(replace({0}, ' ', 'T')))",
+    epoch="to_unixtime({0})",
     optional_setup=("SET SESSION query_max_run_time = '{0}s'",),
 )
 
@@ -110,6 +113,7 @@ SPARK = Dialect(
     timestamp="TIMESTAMP_NTZ '{0}'",
     instant="TIMESTAMP '{0}Z'",
     parse_instant="try_cast({0} AS TIMESTAMP)",
+    epoch="unix_seconds({0})",
     # The driver reports timestamps with and without a zone as one type.
     describe="DESCRIBE QUERY SELECT * FROM {0} src",
     type_names={"timestamp": "timestamptz"},
