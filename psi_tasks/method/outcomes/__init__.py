@@ -1,0 +1,1 @@
+"""Judges a model on its outcomes, from counts alone."""
