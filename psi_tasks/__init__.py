@@ -5,17 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from psi_tasks.api.comparison import Comparison
+    from psi_tasks.api.outcomes import compare_outcomes, outcomes_from_counts
     from psi_tasks.api.samples import compare
     from psi_tasks.core.errors import PsiError
     from psi_tasks.method.drift import critical_value, psi_from_counts
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "PsiError", "compare", "critical_value", "psi_from_counts"]
+__all__ = [
+    "Comparison",
+    "PsiError",
+    "compare",
+    "compare_outcomes",
+    "critical_value",
+    "outcomes_from_counts",
+    "psi_from_counts",
+]
 
 # Loaded on first use, so that `psi --help` and DAG parsing import no numeric library.
 _HOMES = {
     "Comparison": "api.comparison",
     "compare": "api.samples",
+    "compare_outcomes": "api.outcomes",
+    "outcomes_from_counts": "api.outcomes",
     "critical_value": "method.drift",
     "psi_from_counts": "method.drift",
     "PsiError": "core.errors",

@@ -1,0 +1,115 @@
+"""A row's mark: one small number for its label and for when a bad became known."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from psi_tasks.core.bins import code
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.sources.arrays import Indices, as_codes, as_numbers
+from psi_tasks.sources.columns import NUMBER_KINDS, Column
+from psi_tasks.sources.database import Term
+from psi_tasks.sources.dialects import Dialect
+from psi_tasks.sources.rows import Rows, Wanted
+from psi_tasks.sources.table import Table
+from psi_tasks.sources.time_column import TimeColumn, read_time_column
+
+# 0 is no mark, since ClickHouse fills an unmatched row with zeros. A bad's mark is BAD plus the
+# number of deadlines that had passed when it became known.
+UNLABELLED, GOOD, WRONG_LABEL, UNDATED, STRAY_TIME, BAD = range(1, 7)
+
+_SPELLINGS = {
+    BAD: ("1", "1.0", "true", "True", "TRUE"),
+    GOOD: ("0", "0.0", "false", "False", "FALSE"),
+    UNLABELLED: ("",),
+}
+_MARKS = {text: mark for mark, texts in _SPELLINGS.items() for text in texts}
+
+
+def locate_label(rows: Rows, name: str) -> Wanted:
+    try:
+        column = rows.columns.find_countable(name)
+    except ConfigError as error:
+        raise ConfigError(f"outcome.column: {error}") from None
+    return Wanted(column, column.kind in (*NUMBER_KINDS, "boolean"))
+
+
+def literal(dialect: Dialect, number: float) -> str:
+    if math.isfinite(number):
+        return dialect.edge.format(float(number))
+    return dialect.infinity if number > 0 else f"-{dialect.infinity}"
+
+
+def mark_sql(dialect: Dialect, label: Term, bad: str) -> str:
+    """`bad` is the mark of a bad row."""
+    sql, marks = label.sql, {BAD: bad, GOOD: GOOD, UNLABELLED: UNLABELLED}
+    if label.is_number:
+        tests = [f"WHEN {sql} = 1 THEN {bad}", f"WHEN {sql} = 0 THEN {GOOD}"]
+        present = f"{sql} <= {dialect.infinity}"
+    else:
+        tests = [
+            f"WHEN {sql} IN ({', '.join(dialect.string(t + dialect.text_end) for t in texts)}) "
+            f"THEN {marks[mark]}"
+            for mark, texts in _SPELLINGS.items()
+        ]
+        present = f"{sql} IS NOT NULL"
+    return f"CASE {' '.join(tests)} WHEN {present} THEN {WRONG_LABEL} ELSE {UNLABELLED} END"
+
+
+def marks_of(labels: Any, as_number: bool) -> Indices:
+    """As `mark_sql`, for an Arrow or NumPy array. Every bad is BAD."""
+    if not as_number:
+        indices, names = as_codes(labels)
+        return np.array([_MARKS.get(name or "", WRONG_LABEL) for name in names]).take(indices)
+    values, words = as_numbers(labels)
+    marks = np.full(len(values), WRONG_LABEL, np.int8)
+    for met, mark in ((values == 1, BAD), (values == 0, GOOD), (np.isnan(values), UNLABELLED)):
+        marks += met.view(np.int8) * np.int8(mark - WRONG_LABEL)
+    if words is not None:  # Such as `true` among a file's numbers.
+        marks[words] = marks_of(labels, as_number=False)[words]
+    return marks.astype(np.intp)
+
+
+def bad_sql(table: Table, known: TimeColumn, deadlines: Sequence[date]) -> str:
+    """The mark that a row has if it is bad."""
+    if known.whole_months and any(day.day != 1 for day in deadlines):
+        raise ConfigError(
+            f"outcome.known_at: {known.name!r} holds months, so periods and `horizon` must be "
+            "whole months too."
+        )
+    column = table.columns.find(known.name)
+    sql = table.reference(column)
+    may_be_text = column.kind == "text" or table.database.dialect.dynamic
+    cases = f"WHEN {known.sql} IS NULL THEN {UNDATED}"
+    cases += f" WHEN {sql} = '' THEN {UNDATED}" if may_be_text else ""
+    cases += f" WHEN {known.stray} THEN {STRAY_TIME}" if known.stray else ""
+    # `index` reads only the inner bounds.
+    return f"CASE {cases} ELSE {BAD} + {known.index([date.min, *deadlines, date.max])} END"
+
+
+def second_time_column(table: Table, name: str, in_files: bool, form: str | None) -> TimeColumn:
+    """Another column of the table, read as its time column would be."""
+    database, column = table.database, table.columns.find(name)
+    sql = table.reference(column)
+
+    def first_values(most: int) -> list[Any]:
+        text = database.dialect.text.format(sql)
+        value = text if column.kind == "text" else sql
+        rest = table.from_where(f"{sql} IS NOT NULL", f"{text} <> ''")
+        return [row[0] for row in database.fetch(f"SELECT {value} {rest} LIMIT {most}")]
+
+    if in_files and (form or column.kind == "date"):
+        values = first_values(200)
+        if values and not isinstance(values[0], date):
+            from psi_tasks.sources.files.readings import Cells, time_reading
+
+            text = f"regexp_replace(CAST({sql} AS VARCHAR), '^(\\d+)\\.0$', '\\1')"
+            kind, sql = time_reading(Cells(column.name, text, Counter(map(code, values))), form)
+            column = Column(column.name, kind)
+    return read_time_column(
+        column, sql, database.dialect, table.zone, lambda: next(iter(first_values(1)), None)
+    )
