@@ -1,11 +1,12 @@
 """Turns an endpoint in the config, a URL or an Airflow Connection, into the URL to connect to."""
 
 import os
+import re
 import sys
 from contextlib import redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Engine, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError
@@ -14,7 +15,7 @@ from sqlalchemy.pool import NullPool
 from psi_tasks.config import Channel, Endpoint
 from psi_tasks.config.settings import expand
 from psi_tasks.core.errors import ConfigError, PsiError, cause
-from psi_tasks.core.redaction import remember, remember_url
+from psi_tasks.core.redaction import SECRET_KEY, remember, remember_url
 
 if TYPE_CHECKING:
     from airflow.sdk import Connection
@@ -48,7 +49,7 @@ _POSTGRES_TIMEOUTS = {
 def database_url(endpoint: Endpoint, folder: Path) -> URL:
     """A relative path to a database file resolves against `folder`."""
     try:
-        url = make_url(expand(endpoint.url) if endpoint.url else _database_of(endpoint))
+        url = _parsed(expand(endpoint.url)) if endpoint.url else _database_of(endpoint)
     except PsiError:
         raise
     except (ArgumentError, ValueError):
@@ -56,8 +57,6 @@ def database_url(endpoint: Endpoint, folder: Path) -> URL:
             "A database URL cannot be read. Write it as postgresql://user:password@host/database "
             "or sqlite:///file.db, with special characters in the password percent-encoded."
         ) from None
-    if "@" in (url.host or ""):
-        raise ConfigError("A database password holds '@'. Write it as %40 in the URL.")
     url = url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
     if url.drivername in _LIBPQ:
         url = url.set(query={**_POSTGRES_TIMEOUTS, **url.query})
@@ -66,6 +65,22 @@ def database_url(endpoint: Endpoint, folder: Path) -> URL:
             raise ConfigError(f"{url} names no file. Write it as {url.drivername}:///file.db.")
         url = url.set(database=str((folder / Path(str(url.database)).expanduser()).resolve()))
     return url
+
+
+def _parsed(text: str) -> URL:
+    """A password ends at its first '@', so its tail would be shown as a host or a database."""
+    remember_url(text)
+    login = re.match(r"[\w+]+://([^:/]*(?::[^@]*)?)@(.*)", text, re.DOTALL)
+    if login and not text.startswith(_FILE_DATABASES):
+        place, _, options = login[2].partition("?")
+        # An option may end in a mail address, but not in a host with its port or database.
+        in_options = re.search(r"(^|&)[^=&]*@|@[^&]*[:/?]" if "/" in place else "@", options)
+        ran_on = "@" in place or (in_options and ":" in login[1])
+        if ran_on or re.search(rf"(?i)[?&]{SECRET_KEY}=", login[1]):
+            raise ConfigError(
+                "A database URL holds '@' in its password or after its host. Write it as %40."
+            )
+    return make_url(text)
 
 
 def channel_url(channel: Channel) -> str:
@@ -85,7 +100,10 @@ def shown(url: URL) -> str:
     ).__str__()
 
 
-def engine_for(url: URL, **options: object) -> Engine:
+def engine_for(url: URL, **options: Any) -> Engine:
+    if url.drivername == "postgresql+psycopg":
+        # Behind PgBouncer, the next transaction is on a server that has not seen the statement.
+        options["connect_args"] = {"prepare_threshold": None, **options.get("connect_args", {})}
     try:
         return create_engine(url, **{"poolclass": NullPool, "hide_parameters": True, **options})
     except (ImportError, NoSuchModuleError) as error:
@@ -102,7 +120,8 @@ def _database_of(endpoint: Endpoint) -> URL:
     if connection.conn_type in _FILE_DATABASES:
         path = "/".join(filter(None, [connection.host, connection.schema]))
         return URL.create(connection.conn_type, database=path.split(":///")[-1])
-    url = _from_provider(connection) or make_url(_whole_url(connection) or _from_fields(connection))
+    whole = _whole_url(connection)
+    url = _from_provider(connection) or (_parsed(whole) if whole else _from_fields(connection))
     if connection.conn_type == "postgres":
         # The provider's URL drops these, and with them the demand for TLS.
         extra = connection.extra_dejson
