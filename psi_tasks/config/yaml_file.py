@@ -7,26 +7,63 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.constructor import DuplicateKeyError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.resolver import VersionedResolver
 
 from psi_tasks.core.errors import ConfigError, PsiError, cause
+
+_MOST_DEPTH = 50
+#: How many values aliases may add to those that are written out.
+_MOST_REPEATS = 1_000_000
+#: And how many keys `<<` may copy, which is slower.
+_MOST_MERGED = 250_000
+_TOO_DEEP = f"it is nested more than {_MOST_DEPTH} deep"
+_TOO_LARGE = "it is too large once its aliases are expanded"
 
 
 def read_yaml(path: Path, max_bytes: int) -> Any:
     try:
         if path.stat().st_size > max_bytes:
             raise ConfigError(f"{path} is over the limit of {max_bytes:,} bytes. Split it.")
-        data = YAML(typ="safe").load(path.read_text(encoding="utf-8-sig"))
+        return _load(path.read_text(encoding="utf-8-sig"))
     except ConfigError:
         raise
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except MarkedYAMLError as error:
         raise ConfigError(f"{path}, line {error.problem_mark.line + 1}: {_word(error)}") from None
-    except (OSError, YAMLError, ValueError, TypeError, RecursionError) as error:
+    except Exception as error:  # A tag on the wrong value raises whatever its conversion does.
         raise ConfigError(f"{path} cannot be read: {cause(error)}.") from None
-    _refuse_alias_bomb(data, path, max_bytes)
+
+
+def _load(text: str) -> Any:
+    """The limits are kept during the load, which is what would spin or overflow the stack."""
+    depth = merged = 0
+
+    class Resolver(VersionedResolver):
+        def descend_resolver(self, *_: Any) -> None:
+            nonlocal depth
+            if (depth := depth + 1) > _MOST_DEPTH:
+                raise ValueError(_TOO_DEEP)
+
+        def ascend_resolver(self) -> None:
+            nonlocal depth
+            depth -= 1
+
+    class Constructor(SafeConstructor):
+        def flatten_mapping(self, node: Any) -> None:
+            """This is called on each mapping that `<<` names, before its keys are copied."""
+            nonlocal merged
+            super().flatten_mapping(node)
+            if (merged := merged + len(node.value)) > len(text) + _MOST_MERGED:
+                raise ValueError(_TOO_LARGE)
+
+    yaml = YAML(typ="safe")
+    yaml.Resolver, yaml.Constructor = Resolver, Constructor
+    data = yaml.load(text)
+    if "*" in text:
+        _refuse_alias_bomb(data, len(text) + _MOST_REPEATS)
     return data
 
 
@@ -40,15 +77,16 @@ def _word(error: MarkedYAMLError) -> str:
     )
 
 
-def _refuse_alias_bomb(data: object, path: Path, budget: int) -> None:
-    pending = [data]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, dict | list):
-            budget -= len(item)
-            if budget < 0:
-                raise ConfigError(f"{path} is too large once its aliases are expanded.")
-            pending.extend(item.values() if isinstance(item, dict) else item)
+def _refuse_alias_bomb(data: object, budget: int) -> None:
+    level = [data]
+    for _ in range(_MOST_DEPTH):
+        nests = [item for item in level if isinstance(item, dict | list | tuple)]
+        budget -= sum(map(len, nests)) + sum(len(s) for s in level if isinstance(s, str)) // 10
+        if budget < 0:
+            raise ValueError(_TOO_LARGE)
+        level = [v for nest in nests for v in (nest.values() if isinstance(nest, dict) else nest)]
+    if level:
+        raise ValueError(_TOO_DEEP)
 
 
 def write_new(path: Path, text: str) -> None:
