@@ -5,7 +5,8 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +24,7 @@ from psi_tasks.cli import (
     validate,
 )
 from psi_tasks.cli.options import Config, remember_config
+from psi_tasks.cli.streams import Forgiving, fill_closed_descriptors
 from psi_tasks.core.errors import PsiError, cause
 
 app = typer.Typer(
@@ -39,6 +41,8 @@ baselines.app.add_typer(baseline_import.app)
 app.add_typer(baselines.app, name="baseline")
 app.add_typer(alerts.app, name="alerts")
 
+_ONLY_PRINTING = frozenset({"--dry-run", "--preview", "--help", "-h"})
+
 
 def _print_version(asked: bool) -> None:
     if asked:
@@ -48,12 +52,14 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     config: Config = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     remember_config(config)
+    context.ensure_object(dict)["command"] = context.invoked_subcommand
 
 
 def _start_lean() -> None:
@@ -67,13 +73,33 @@ def _start_lean() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     _start_lean()
+    fill_closed_descriptors()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A locale's encoding may not hold users' text.
+    words = sys.argv[1:] if arguments is None else arguments
+    chosen: dict[str, str] = {}
+    out: Any = Forgiving(sys.stdout)
+    err: Any = Forgiving(sys.stderr)
+    with redirect_stdout(out), redirect_stderr(err):
+        status = _invoke(words, chosen)
+        out.flush()
+        if out.error and not isinstance(out.error, BrokenPipeError):
+            print(f"The output could not be written: {out.error.strerror}.", file=sys.stderr)
+        err.flush()
+    # A run's work is what it stores and sends.
+    stores = chosen.get("command") in ("run", "backfill") and _ONLY_PRINTING.isdisjoint(words)
+    sys.exit(status or int(bool(out.error) and not stores))
+
+
+def _invoke(words: list[str], chosen: dict[str, str]) -> int | str | None:
+    """Returns the exit status."""
     try:
-        app(arguments, prog_name="psi")
+        app(words, prog_name="psi", obj=chosen)
+    except SystemExit as ended:
+        return ended.code
     except PsiError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        return error.exit_status
     except Exception as error:
         # A traceback may quote a secret, so it is shown only on request.
         if os.environ.get("PSI_DEBUG"):
@@ -83,4 +109,5 @@ def main(arguments: list[str] | None = None) -> None:
             "This is a bug; PSI_DEBUG=1 shows where.",
             file=sys.stderr,
         )
-        sys.exit(1)
+        return 1
+    return 0

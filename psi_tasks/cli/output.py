@@ -79,6 +79,8 @@ def print_records(records: Iterable[Mapping[str, Any]], as_json: bool) -> int:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     count = 0
     for count, record in enumerate(records, 1):
+        if getattr(sys.stdout, "error", None):  # Nobody reads the rest, as after `| head`.
+            break
         if as_json:
             text = json.dumps(record, allow_nan=False, default=str)
             sys.stdout.write(f"{'[' if count == 1 else ','}\n{text}")
