@@ -4,10 +4,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, func, select
+from sqlalchemy import URL, Connection, Engine, event, func, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from psi_tasks.config import Endpoint, Project
@@ -20,7 +21,12 @@ from psi_tasks.store.versions import read_as_newest, version_of
 LOCK_SECONDS = 30
 _LOCK_SPACE = 0x505349  # "PSI", apart from other programs' advisory locks.
 _LOCKED = re.compile("database is locked|lock timeout")
+_SILENT = re.compile("no answer in|connection timeout expired")
 _ISOLATION = "SET TRANSACTION ISOLATION LEVEL"
+
+
+class SilentStoreError(PsiError):
+    """The server is there, and does not answer."""
 
 
 class Store:
@@ -30,9 +36,7 @@ class Store:
             raise ConfigError(f"The store must be SQLite or PostgreSQL, not {shown(url)}.")
         self.url = url
         self._sqlite = url.get_backend_name() == "sqlite"
-        # The sqlite3 module's own transaction handling is turned off: `_begin` does it.
-        arguments = {"timeout": LOCK_SECONDS, "isolation_level": None} if self._sqlite else {}
-        self._engine = engine_for(url, connect_args=arguments)
+        self._engine = _sqlite_engine(url) if self._sqlite else _postgres_engine(url)
         self._is_newest = False
         with self.read():
             pass
@@ -104,6 +108,11 @@ class Store:
             yield
         # COPY goes straight to the driver, whose errors SQLAlchemy does not wrap.
         except (SQLAlchemyError, OSError, self._engine.dialect.loaded_dbapi.Error) as error:
+            if _SILENT.match(cause(error)):
+                raise SilentStoreError(
+                    f"Cannot {doing} the store {shown(self.url)}: {cause(error)}. "
+                    "Check the server, then run again."
+                ) from None
             remedy = (
                 f"Another process held it for over {LOCK_SECONDS} s. Run again when that ends."
                 if isinstance(error, TimeoutError) or _LOCKED.search(cause(error))
@@ -129,6 +138,26 @@ class Store:
                 from psi_tasks.store.migrations import upgrade
 
                 upgrade(connection)
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    # The sqlite3 module's own transaction handling is turned off: `_begin` does it.
+    return engine_for(url, connect_args={"timeout": LOCK_SECONDS, "isolation_level": None})
+
+
+def _postgres_engine(url: URL) -> Engine:
+    # Airflow's Connections may name psycopg2, which waits where it cannot be watched.
+    if url.get_driver_name() == "psycopg2" and find_spec("psycopg"):
+        url = url.set(drivername="postgresql+psycopg")
+    engine = engine_for(url)
+    if engine.driver == "psycopg":
+        from psi_tasks.store.postgres import WatchedConnection
+
+        @event.listens_for(engine, "do_connect")
+        def _connect(dialect: object, record: object, arguments: Any, options: Any) -> object:
+            return WatchedConnection.connect(*arguments, **options)
+
+    return engine
 
 
 def _advisory_lock(connection: Connection, name: str) -> None:
