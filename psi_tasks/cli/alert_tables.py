@@ -62,10 +62,18 @@ def print_alerts(found: Sequence[Alerts]) -> None:
         for number, s in one.silences.items()
     ]:
         print_table("Silences", [">id", "monitor", "covers", "until", "by", "reason"], silences)
+    undelivered = [p for one in found for p in one.undelivered]
     if waiting := [
         [p.channel, p.notification.title, moment(p.created_at), p.attempts, p.last_error]
-        for one in found
-        for p in one.undelivered
+        for p in undelivered
+        if not p.refused_at
     ]:
         headers = ["channel", "message", "queued", ">attempts", "last error"]
         print_table("Undelivered", headers, waiting)
+    if refused := [
+        [p.channel, p.notification.title, moment(p.refused_at), p.last_error]
+        for p in undelivered
+        if p.refused_at
+    ]:
+        title = "Refused and set aside, until `psi alerts discard`"
+        print_table(title, ["channel", "message", "refused", "why"], refused)

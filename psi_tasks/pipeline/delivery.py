@@ -1,12 +1,12 @@
 """Sends what is in the outbox, at least once: each channel in order, and all channels at once."""
 
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING
 
 from psi_tasks.alerts import messages
+from psi_tasks.alerts.letters import Letter, shortfall
 from psi_tasks.alerts.messages import Notification
 from psi_tasks.alerts.telling import routes
 from psi_tasks.core.errors import ConfigError, PsiError
@@ -15,28 +15,26 @@ from psi_tasks.core.redaction import redact
 from psi_tasks.pipeline import alerting
 from psi_tasks.pipeline.job import Job
 from psi_tasks.store import outbox
+from psi_tasks.store.transactions import SilentStoreError
 
 if TYPE_CHECKING:
     from psi_tasks.alerts.channels import Sender
 
-#: The seconds before each retry.
-BACK_OFF = (1, 2, 4)
-
 
 def deliver(job: Job) -> int:
-    """Returns how many messages were sent. Raises PsiError if any is still undelivered."""
-    names = dict.fromkeys(waiting.channel for waiting in _pending(job))
-    if not names:
-        return 0
-    job.progress(f"Notifying {', '.join(names)}")
-    sent: list[str] = []
-    problems = _on_each(job, names, lambda name, sender: _drain(job, name, sender, sent))
-    if problems:
-        raise PsiError(
-            f"{' '.join(problems.values())} Nothing is lost: what is undelivered goes out "
-            f"with the next run, or with `psi alerts deliver {job.name}`."
-        )
-    return len(sent)
+    """Returns how many messages were sent. Raises PsiError if one still waits, or is refused."""
+    try:
+        names = dict.fromkeys(p.channel for p in _pending(job) if p.letter.may_be_sent)
+        if not names:
+            return 0
+        job.progress(f"Notifying {', '.join(names)}")
+        tried = _on_each(job, names, partial(_drain, job))
+    except SilentStoreError as error:
+        # The outbox may hold a page, and cannot be read.
+        raise PsiError(" ".join([str(error), *_page_directly(job, None, str(error))])) from None
+    if problem := shortfall(job.name, tried):
+        raise PsiError(problem)
+    return sum(letter.delivered for letters in tried.values() for letter in letters)
 
 
 def page_failure(job: Job, period: Period, reason: str) -> list[str]:
@@ -57,17 +55,19 @@ def send_now(
     job: Job, names: Iterable[str], message_for: Callable[[str], Notification]
 ) -> dict[str, str]:
     """Send past the outbox. Returns what went wrong, by channel."""
+    from psi_tasks.alerts.courier import carry
 
-    def send(name: str, sender: "Sender | PsiError") -> None:
-        _send(job, sender, message_for(name), lambda error: None)
+    def send(name: str, sender: "Sender | PsiError") -> list[Letter]:
+        return carry(sender, [Letter(message_for(name))], lambda _: None, job.clock.sleep)
 
-    return _on_each(job, names, send)
+    tried = _on_each(job, names, send)
+    return {name: one.error for name, letters in tried.items() for one in letters if one.error}
 
 
-def _page_directly(job: Job, period: Period, reason: str) -> list[str]:
+def _page_directly(job: Job, period: Period | None, reason: str) -> list[str]:
     """Without the store there is no outbox, but a monitor that is down must not be silent."""
     try:
-        context = messages.Context(job.name, job.monitor, str(period), {})
+        context = messages.Context(job.name, job.monitor, str(period or job.last_complete()), {})
     except ConfigError:  # Nor is it known whom to tell. The caller has this error already.
         return []
     message = messages.unrecorded_failure(context, redact(reason))
@@ -75,20 +75,14 @@ def _page_directly(job: Job, period: Period, reason: str) -> list[str]:
 
 
 def _on_each(
-    job: Job, names: Iterable[str], work: Callable[[str, "Sender | PsiError"], None]
-) -> dict[str, str]:
-    """A thread for each channel. Returns what went wrong, by channel."""
+    job: Job, names: Iterable[str], work: Callable[[str, "Sender | PsiError"], list[Letter]]
+) -> dict[str, list[Letter]]:
+    """A thread for each channel."""
     # URLs are looked up in this thread, as an Airflow task's connections must be.
     senders = {name: _sender(job, name) for name in names}
     with ThreadPoolExecutor(len(senders) or 1) as pool:
         started = {name: pool.submit(work, name, sender) for name, sender in senders.items()}
-    problems = {}
-    for name, future in started.items():
-        try:
-            future.result()
-        except PsiError as error:
-            problems[name] = str(error)
-    return problems
+    return {name: future.result() for name, future in started.items()}
 
 
 def _sender(job: Job, name: str) -> "Sender | PsiError":
@@ -106,44 +100,19 @@ def _sender(job: Job, name: str) -> "Sender | PsiError":
     )
 
 
-def _drain(job: Job, name: str, sender: "Sender | PsiError", sent: list[str]) -> None:
-    """It stops at the first message that fails, so that a resolve never overtakes its trigger."""
+def _drain(job: Job, name: str, sender: "Sender | PsiError") -> list[Letter]:
+    from psi_tasks.alerts.courier import carry
+
     with job.store.exclusive(f"deliver {job.name} {name}"):
         # Read under the lock: another run may have sent these meanwhile.
-        for message in (p.notification for p in _pending(job) if p.channel == name):
-            _send(job, sender, message, partial(_record, job, message))
-            sent.append(message.id)
+        letters = [p.letter for p in _pending(job) if p.channel == name]
+        return carry(sender, letters, partial(_record, job), job.clock.sleep)
 
 
-def _send(
-    job: Job,
-    sender: "Sender | PsiError",
-    message: Notification,
-    record: Callable[[str | None], None],
-) -> None:
-    """Raises the last attempt's error. A channel that hangs uses up its time, and gets one."""
-    from psi_tasks.alerts import channels
-
-    if isinstance(sender, PsiError):
-        record(str(sender))
-        raise sender
-    deadline = time.monotonic() + sender.seconds
-    for wait in (*BACK_OFF, None):
-        try:
-            channels.send(sender, message)
-        except PsiError as error:
-            record(str(error))
-            if wait is None or time.monotonic() >= deadline:
-                raise
-            job.clock.sleep(wait)
-        else:
-            record(None)
-            return
-
-
-def _record(job: Job, message: Notification, error: str | None) -> None:
+def _record(job: Job, letters: Sequence[Letter]) -> None:
     with job.store.write(job.name) as connection:
-        outbox.record_attempt(connection, message.id, error, job.clock.now())
+        for letter in letters:
+            outbox.record(connection, letter, job.clock.now())
 
 
 def _pending(job: Job) -> list[outbox.Pending]:

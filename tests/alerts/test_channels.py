@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks.alerts import channels, messages, sizing
+from psi_tasks.alerts import channels, courier, messages, sizing
+from psi_tasks.alerts.letters import Letter
 from psi_tasks.alerts.messages import Notification
 from psi_tasks.config import Channel
 from psi_tasks.core.errors import ConfigError, PsiError
@@ -24,8 +25,8 @@ HOSTILE = "<!channel> @all <at>x</at> <@U1> [a](http://b) <b>\nOwner: x@everyone
 @dataclass(frozen=True)
 class Kind:
     url: str
-    #: The text that the size limit applies to.
     text: Callable[[dict], str]
+    #: In bytes: of the text, or of the request for those in WHOLE_REQUEST.
     limit: int
     accepts: bytes = b"ok"
     refuses: tuple[int, bytes] = (500, b"")
@@ -36,12 +37,12 @@ def _slack_block(payload):
 
 
 KINDS = {
-    "slack": Kind(f"slack://T1/B1/{TOKEN}", lambda p: p["attachments"][0]["text"], 35_000),
+    "slack": Kind(f"slack://T1/B1/{TOKEN}", lambda p: p["attachments"][0]["text"], 8000),
     "slack blocks": Kind(f"slack://T1/B1/{TOKEN}?blocks=yes", _slack_block, 3000),
     "teams": Kind(
         f"workflows://127.0.0.1/flow/{TOKEN}",
         lambda p: p["attachments"][0]["content"]["body"][-1]["text"],
-        1000,
+        28_672,
     ),
     "pagerduty": Kind(f"pagerduty://{TOKEN}@{TOKEN}", lambda p: p["payload"]["summary"], 1024),
     "dingtalk": Kind(
@@ -65,9 +66,16 @@ KINDS = {
         b'{"errcode": 0}',
         (200, b'{"errcode": 93000}'),
     ),
-    "json": Kind(f"json://127.0.0.1/{TOKEN}", lambda p: p["message"], 32_768),
-    "mail": Kind("", lambda p: p["body"], 32_768),
+    "json": Kind(f"json://127.0.0.1/{TOKEN}", lambda p: p["message"], 18_000),
+    "mail": Kind("", lambda p: p["body"], 18_000),
 }
+WHOLE_REQUEST = [KINDS[name] for name in ("teams", "dingtalk", "feishu")]
+
+
+def send(sender, message):
+    (letter,) = courier.carry(sender, [Letter(message)], lambda _: None, lambda _: None)
+    if not letter.delivered:
+        raise PsiError(letter.error)
 
 
 @dataclass
@@ -80,7 +88,7 @@ class Line:
     refuse: Callable[[], None]
 
     def send(self, notification):
-        channels.send(channels.check("c", Channel(url=self.url)), notification)
+        send(channels.check("c", Channel(url=self.url)), notification)
 
     def text(self):
         (payload,) = self.payloads()
@@ -122,11 +130,14 @@ def test_a_short_message_arrives_whole(line):
     assert "Title" in json.dumps(line.payloads())
 
 
-def test_a_long_message_fits_and_keeps_its_head_its_foot_and_the_count(line):
-    line.send(notification([f"item{i} 年收入 & (a_b] > 5" for i in range(3000)]))
+@pytest.mark.parametrize("words", ["年收入 & (a_b] > 5", "plain", '"\\😀"'])
+def test_a_long_message_fits_and_keeps_its_head_its_foot_and_the_count(line, service, words):
+    line.send(notification([f"item{i} {words}" for i in range(3000)]))
     text = line.text()
     shown = [int(i) for i in re.findall(r"item(\d+)", text)]
-    assert min(line.kind.limit, 18_000) * 0.85 < len(text.encode()) <= line.kind.limit
+    size = service.sizes[0] if line.kind in WHOLE_REQUEST else len(text.encode())
+    # A mail's lines end in two bytes.
+    assert line.kind.limit * 0.85 < size - text.count("\r") <= line.kind.limit
     assert shown == list(range(len(shown)))
     assert re.search(rf"(?s)Head.*and {3000 - len(shown):,} more.*Foot", text)
 
@@ -155,6 +166,42 @@ def test_a_refusal_is_a_failure_and_no_token_is_logged_or_quoted(line, caplog):
     assert TOKEN not in line.kind.text(line.payloads()[0])
 
 
+@pytest.mark.parametrize("name", [name for name in KINDS if name != "mail"])
+def test_a_web_page_is_no_services_answer(name, service):
+    service.reply = b"\n<!DOCTYPE html><html><body>Blocked. Press OK.</body></html>"
+    with pytest.raises(PsiError, match="other than its service"):
+        send(channels.check("c", Channel(url=KINDS[name].url)), notification())
+
+
+@pytest.mark.parametrize("name", ["slack", "dingtalk", "feishu", "wecom"])
+@pytest.mark.parametrize("reply", [b"", b"{}", b"[]", b'{"login": true}', b"Access denied"])
+def test_a_service_that_says_yes_in_its_own_way_must_say_so(name, reply, service):
+    service.reply = reply
+    with pytest.raises(PsiError, match="Channel 'c'"):
+        send(channels.check("c", Channel(url=KINDS[name].url)), notification())
+
+
+@pytest.mark.parametrize("reply", [b"", b"1", b"<ok/>", b'{"echo": "<html>"}'])
+def test_a_webhook_may_answer_as_it_likes(reply, service):
+    service.reply = reply
+    send(channels.check("c", Channel(url=service.url())), notification())
+    assert len(service.received) == 1
+
+
+@pytest.mark.parametrize("status", [301, 302, 303])
+def test_a_redirect_that_drops_the_message_is_no_delivery(status, service):
+    service.answer = lambda _: (status, {"Location": "/login"})
+    with pytest.raises(PsiError, match=rf"redirect \({status}\)"):
+        send(channels.check("c", Channel(url=service.url())), notification())
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_redirect_that_keeps_the_message_is_followed(status, service):
+    service.answer = lambda _: len(service.received) == 1 and (status, {"Location": "/moved"})
+    send(channels.check("c", Channel(url=service.url())), notification())
+    assert [body["id"] for body in service.taken] == ["id1"]
+
+
 def test_other_users_of_the_libraries_keep_their_logs(caplog):
     channels.check("c", Channel(url=KINDS["slack"].url))
     logging.getLogger("apprise").warning("theirs")
@@ -165,7 +212,7 @@ def test_an_optional_channel_that_refuses_has_still_failed(service):
     service.status = 503
     sender = channels.check("c", Channel(url=f"{service.url()}?optional=yes"))
     with pytest.raises(PsiError, match="code 503"):
-        channels.send(sender, notification())
+        send(sender, notification())
 
 
 @pytest.mark.parametrize("url", [f"slak://{TOKEN}", TOKEN, f"feishu://{TOKEN}, wecombot://{TOKEN}"])
@@ -176,7 +223,7 @@ def test_a_wrong_url_is_refused_without_being_quoted(url, caplog):
 
 
 def test_the_webhook_carries_the_message_id_beside_the_urls_own_fields(service):
-    channels.send(channels.check("c", Channel(url=f"{service.url()}?:env=prod")), notification())
+    send(channels.check("c", Channel(url=f"{service.url()}?:env=prod")), notification())
     (body,) = service.received
     wanted = {"id": "id1", "monitor": "m", "period": "2025-02", "level": "alert", "env": "prod"}
     assert wanted.items() <= body.items()
@@ -216,7 +263,7 @@ def test_monitors_never_share_a_pagerduty_key(service):
     url = KINDS["pagerduty"].url + "?dedup=prod&action=resolve"
     sender = channels.check("c", Channel(url=url))
     for monitor in "ab":
-        channels.send(sender, notification(monitor=monitor))
+        send(sender, notification(monitor=monitor))
     events = [(e["event_action"], e["dedup_key"]) for e in service.received]
     assert events == [("trigger", "prod/a"), ("trigger", "prod/b")]
 

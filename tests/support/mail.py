@@ -18,16 +18,30 @@ class Mailbox:
     #: Replies to give before it goes back to accepting.
     refusals: list = field(default_factory=list)
 
-    def url(self):
+    #: The reply for each address that is turned away.
+    unwelcome: dict = field(default_factory=dict)
+    #: (address, subject) of each copy, in order.
+    copies: list = field(default_factory=list)
+
+    def url(self, recipients="to=risk@example.com"):
         return (
             f"mailto://robot:{self.password}@127.0.0.1:{self.port}"
-            "?smtp=127.0.0.1&from=psi@example.com&to=risk@example.com"
+            f"?smtp=127.0.0.1&from=psi@example.com&{recipients}"
         )
+
+    def subjects(self, address):
+        return [subject for to, subject in self.copies if to == address]
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.unwelcome:
+            envelope.rcpt_tos.append(address)
+        return self.unwelcome.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusals:
             return self.refusals.pop(0)
         self.received.append(message_from_bytes(envelope.content, policy=policy.default))
+        self.copies += [(to, self.received[-1]["Subject"]) for to in envelope.rcpt_tos]
         return "250 OK"
 
     def authenticate(self, server, session, envelope, mechanism, login):

@@ -14,7 +14,7 @@ from psi_tasks.cli import main
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(
     [
-        "psi_tasks.alerts.channels",
+        "psi_tasks.alerts.courier",
         "psi_tasks.cli.finding_tables",
         "psi_tasks.pipeline.delivery",
         "psi_tasks.pipeline.results",

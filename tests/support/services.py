@@ -15,7 +15,13 @@ class Service(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         #: The JSON body of each request, accepted or not.
         self.received = []
+        #: The size of each on the wire.
+        self.sizes = []
         self.status, self.reply = 200, b"ok"
+        #: Given a request's JSON, another status for it, or a status and headers.
+        self.answer = lambda body: None
+        #: The bodies that were answered with 200.
+        self.taken = []
         #: While this is clear, an answer trickles and never ends, which no socket timeout notices.
         self.answering = threading.Event()
         self.answering.set()
@@ -26,12 +32,22 @@ class Service(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b"HTTP/1.0 200 X\r\n\r\nPlease log in")
+
     def do_POST(self):
         server = self.server
-        server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        server.received.append(body := json.loads(raw))
+        server.sizes.append(len(raw))
+        answer = server.answer(body) or server.status
+        status, headers = answer if isinstance(answer, tuple) else (answer, {})
+        if status == 200:
+            server.taken.append(body)
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items()).encode()
         server.asked.set()
         with suppress(OSError):
-            self.wfile.write(b"HTTP/1.0 %d X\r\nPadding: " % server.status)
+            self.wfile.write(b"HTTP/1.0 %d X\r\n%sPadding: " % (status, lines))
             while not server.answering.wait(0.05):
                 self.wfile.write(b"x")
             self.wfile.write(b"x\r\n\r\n" + server.reply)
