@@ -1,8 +1,9 @@
 """Comparison: what `compare` returns, as tables, as HTML in a notebook, and as a plot."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from psi_tasks.core.bins import Bins, NumericBins
 from psi_tasks.core.errors import ConfigError, suggest
 from psi_tasks.core.findings import BinResult, Finding, Status, worst, worst_first
+from psi_tasks.sources.features import omissions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +26,8 @@ _MOST_PANELS = 6
 class Comparison:
     findings: Sequence[Finding]
     fitted: Mapping[str, Bins]
+    #: The columns that were not compared, each with the reason.
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
@@ -82,12 +86,14 @@ class Comparison:
         return figure
 
     def __repr__(self) -> str:
-        return str(self.summary[_SHOWN[:-1]].to_string(index=False, float_format="{:.4g}".format))
+        table = self.summary[_SHOWN[:-1]].to_string(index=False, float_format="{:.4g}".format)
+        return "\n".join([table, *omissions(self.left_out)])
 
     def _repr_html_(self) -> str:
         table = self.summary[_SHOWN].sort_values("psi", ascending=False, na_position="first")
         html = table.to_html(index=False, na_rep="", float_format="{:.4g}".format, border=0)
-        return f"<p>Status: <strong>{self.status}</strong></p>{html}"
+        notes = "".join(f"<p>{escape(line)}</p>" for line in omissions(self.left_out))
+        return f"<p>Status: <strong>{self.status}</strong></p>{html}{notes}"
 
 
 def _occupied(finding: Finding) -> list[BinResult]:

@@ -16,7 +16,8 @@ from psi_tasks.config.strict import build
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.profile import WHOLE
 from psi_tasks.method.judge import Standard, judge, looked_into
-from psi_tasks.sources.features import is_numeric, left_out
+from psi_tasks.sources.callers import COMPARING_FILES
+from psi_tasks.sources.features import left_out, omissions, seem_numeric
 from psi_tasks.sources.fitting import fit_bins
 from psi_tasks.sources.rows import Rows, Unbinned
 
@@ -56,11 +57,14 @@ def compare(
     for_numbers = _given(
         edges=None if edges is None else list(edges), special=np.ravel(special).tolist() or None
     )
+    own, unfit = (own, {}) if own else _default_features(reference)
+    # Edges for a lone column can only mean that column.
+    implied = "numeric" if for_numbers and len(reference.columns.all) == 1 else None
     chosen = {}
-    for name, its in (own or _default_features(reference)).items():
-        # Edges for a lone column can only mean that column.
-        implied = "numeric" if for_numbers and len(reference.columns.all) == 1 else None
-        numeric = is_numeric(reference, name, its.get("type", type or implied))
+    seems_numeric = seem_numeric(reference, own if for_numbers else ())
+    for name, its in own.items():
+        stated = its.get("type", type or implied)
+        numeric = stated == "numeric" if stated else seems_numeric.get(name)
         chosen[name] = {**for_all, **(for_numbers if numeric else {}), **its}
     settings = {
         "binning": {
@@ -72,7 +76,7 @@ def compare(
         },
         "smoothing": _given(method=smoothing, epsilon=epsilon, strength=strength),
     } | _given(thresholds=thresholds, checks=checks, significance=significance)
-    return _compare_rows(reference, current, settings | {"features": chosen})
+    return _compare_rows(reference, current, settings | {"features": chosen}, unfit)
 
 
 def compare_files(
@@ -92,13 +96,14 @@ def compare_files(
             )
             for path, options in files
         )
+        one.columns.caller = other.columns.caller = COMPARING_FILES
         reference, current = one.rows(), other.rows()
-        if not features:
-            features = list(_default_features(reference, naming_folders(files[0][0])))
+        folders = naming_folders(files[0][0])
+        names, unfit = (features, {}) if features else _default_features(reference, folders)
         find = reference.columns.find
         codes = {find(name) for name in categorical}
-        chosen = {name: {"type": "categorical"} if find(name) in codes else {} for name in features}
-        return _compare_rows(reference, current, settings | {"features": chosen})
+        chosen = {name: {"type": "categorical"} if find(name) in codes else {} for name in names}
+        return _compare_rows(reference, current, settings | {"features": chosen}, unfit)
 
 
 def _by_name(features: Iterable[str] | Mapping[str, Any] | None) -> dict[str, Mapping[str, Any]]:
@@ -108,16 +113,24 @@ def _by_name(features: Iterable[str] | Mapping[str, Any] | None) -> dict[str, Ma
     return {str(name): {} for name in names}
 
 
-def _default_features(reference: Rows, skip: Collection[str] = ()) -> dict[str, Mapping[str, Any]]:
-    unfit = {*skip, *left_out(reference, for_monitor=False, skip=skip)}
-    return {column.name: {} for column in reference.columns.all if column.name not in unfit}
+def _default_features(
+    reference: Rows, skip: Collection[str] = ()
+) -> tuple[dict[str, Mapping[str, Any]], dict[str, str]]:
+    """The features, and why each other column is none."""
+    unfit = left_out(reference, for_monitor=False, skip=skip)
+    names = (column.name for column in reference.columns.all)
+    return {name: {} for name in names if name not in unfit and name not in skip}, unfit
 
 
-def _compare_rows(reference: Rows, current: Rows, settings: Mapping[str, Any]) -> Comparison:
+def _compare_rows(
+    reference: Rows, current: Rows, settings: Mapping[str, Any], unfit: Mapping[str, str]
+) -> Comparison:
     method = build(Method, settings, "compare")
     features = {name: method.feature(name) for name in method.features}
     if not features:
-        raise ConfigError("There is no column of numbers or text to compare.")
+        raise ConfigError(
+            " ".join(["There is no column of numbers or text to compare.", *omissions(unfit)])
+        )
     bins, errors = fit_bins(reference, features)
     expected, actual = (rows.count(bins).profile() for rows in (reference, current))
     errors = {**actual.errors, **expected.errors, **errors}
@@ -127,7 +140,7 @@ def _compare_rows(reference: Rows, current: Rows, settings: Mapping[str, Any]) -
         raise ConfigError("The expected sample has no rows, so no bins can be fitted.")
     standard = Standard.of(method, bins, expected)
     actual = looked_into(standard, replace(actual, errors=errors), Unbinned(current).of)
-    return Comparison(judge(standard, actual), bins)
+    return Comparison(judge(standard, actual), bins, unfit)
 
 
 def _given(**arguments: object) -> dict[str, Any]:

@@ -4,7 +4,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from psi_tasks.cli.file_options import Decimal, Delimiter, Encoding, HeaderRow, Sheet, for_files
+from psi_tasks.cli.file_options import (
+    Decimal,
+    Delimiter,
+    Encoding,
+    HeaderRow,
+    Missing,
+    Sheet,
+    for_files,
+)
 from psi_tasks.cli.options import FailOn, Format, exit_on
 
 app = typer.Typer()
@@ -32,6 +40,7 @@ def compare(
     decimal: Decimal = None,
     sheet: Sheet = None,
     header_row: HeaderRow = None,
+    missing: Missing = None,
     empty_rows: Annotated[
         Literal["skip", "missing"] | None,
         typer.Option(help="Whether empty rows are spacing, or records with no values."),
@@ -47,7 +56,8 @@ def compare(
     from psi_tasks.alerts.observing import observe
     from psi_tasks.api.samples import compare_files
     from psi_tasks.cli.finding_tables import print_findings
-    from psi_tasks.cli.output import print_records
+    from psi_tasks.cli.output import note, print_records
+    from psi_tasks.sources.features import omissions
 
     settings = {
         "binning": {"method": method, "bins": bins, "closed": closed},
@@ -60,6 +70,7 @@ def compare(
         decimal=decimal,
         sheet=sheet,
         header_row=header_row,
+        missing=missing,
     )
     files = list(zip((expected, actual), options, strict=True))
     result = compare_files(files, _names(features), _names(categorical), settings, empty_rows)
@@ -72,6 +83,8 @@ def compare(
         print_findings(title, result.findings)
     else:
         print_records((finding.as_dict() for finding in result.findings), output == "json")
+    for line in omissions(result.left_out):
+        note(line)
     exit_on(fail_on, [observe(result.findings).wrong])
 
 

@@ -25,10 +25,16 @@ Sheet = Annotated[list[str] | None, typer.Option(metavar="NAME", help="A workboo
 HeaderRow = Annotated[
     list[int] | None, typer.Option(metavar="N", help="The line that names the columns.")
 ]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="Text that means missing, such as '?'. Repeat it for more."),
+]
 
 
-def for_files(count: int, **given: Sequence[object] | None) -> list["FileOptions"]:
-    """The options of each of `count` files."""
+def for_files(
+    count: int, missing: Sequence[str] | None = None, **given: Sequence[object] | None
+) -> list["FileOptions"]:
+    """The options of each of `count` files. All of `missing` applies to each."""
     from psi_tasks.config.source import FileOptions
     from psi_tasks.config.strict import build
     from psi_tasks.core.errors import ConfigError
@@ -39,7 +45,8 @@ def for_files(count: int, **given: Sequence[object] | None) -> list["FileOptions
             raise ConfigError(
                 f"--{name.replace('_', '-')} is given more often than there are files."
             )
+    shared = {"missing": missing} if missing else {}
     return [
-        build(FileOptions, {name: v[i % len(v)] for name, v in chosen.items()}, "option")
+        build(FileOptions, {name: v[i % len(v)] for name, v in chosen.items()} | shared, "option")
         for i in range(count)
     ]

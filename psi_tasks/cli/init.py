@@ -10,6 +10,7 @@ from psi_tasks.cli.file_options import (
     Delimiter,
     Encoding,
     HeaderRow,
+    Missing,
     Sheet,
     for_files,
 )
@@ -36,11 +37,13 @@ def init(
     date_format: DateFormat = None,
     sheet: Sheet = None,
     header_row: HeaderRow = None,
+    missing: Missing = None,
     config: Config = None,
 ) -> None:
     """Write a commented monitor file from a table's columns."""
     from psi_tasks.cli.output import note
     from psi_tasks.pipeline.init import init
+    from psi_tasks.sources.features import omissions
 
     source = {"url": url, "table": table, "path": path, "time_column": time_column}
     given = {"score": score, "period": period, "timezone": timezone}
@@ -53,10 +56,13 @@ def init(
         date_format=date_format,
         sheet=sheet,
         header_row=header_row,
+        missing=missing,
     )
     source |= options.model_dump(exclude_unset=True)
     written = init(project_at(config), monitor, given | {"source": source})
     print(f"Wrote {written.path} with {len(written.choice.features)} features.")
+    for line in omissions(written.choice.left_out):
+        note(line)
     if written.unset_variable:
         note(f"The URL holds a secret, so it was not written. Export {written.unset_variable}.")
     note(f"Next: psi baseline create {monitor} --version v1 --from PERIOD --to PERIOD")

@@ -2,12 +2,12 @@
 
 import codecs
 from datetime import timedelta
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from psi_tasks.config.settings import Endpoint
-from psi_tasks.config.strict import Duration, Strict, Text
+from psi_tasks.config.strict import Duration, Strict, Text, Texts
 from psi_tasks.core.redaction import redact
 
 
@@ -31,6 +31,13 @@ class FileOptions(Strict):
     """With `path`: the sheet's name, for a workbook that has several tables."""
     header_row: int | None = Field(None, ge=1, le=10_000)
     """With `path`: the line that names the columns. Unset: the first that spans the table."""
+    missing: Texts = Field((), max_length=100)
+    """With `path`: further text that means missing, such as `?` or `-`, in any column."""
+
+    @field_validator("missing")
+    @classmethod
+    def _as_cells_are_read(cls, marks: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted({mark.strip() for mark in marks}))
 
     @field_validator("encoding")
     @classmethod
@@ -71,7 +78,7 @@ class Source(FileOptions, Endpoint):
     where: Text | None = None
     """A SQL condition that the rows must meet."""
     timeout: Duration = timedelta(hours=1)
-    """The longest that one statement may run on a server."""
+    """The longest that one statement may run, on a server, a database file or data files."""
 
     @model_validator(mode="after")
     def _one_relation(self) -> Self:
@@ -82,6 +89,11 @@ class Source(FileOptions, Endpoint):
         if not self.path and (given := self.model_fields_set & FileOptions.model_fields.keys()):
             raise ValueError(f"`{min(given)}` is only for `path`")
         return self
+
+    @property
+    def later_selection(self) -> dict[str, Any]:
+        """What else decides which values are counted. It is digested: add a key only when set."""
+        return {"missing": list(self.missing)} if self.missing else {}
 
     @property
     def described(self) -> str:

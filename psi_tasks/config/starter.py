@@ -77,7 +77,9 @@ def _relocated(path: str, folder: Path) -> str:
     return os.path.relpath(Path.cwd().resolve() / path, folder)
 
 
-def _yaml_text(text: str | int) -> str:
+def _yaml_text(text: str | int | tuple[str, ...]) -> str:
+    if isinstance(text, tuple):
+        return f"[{', '.join(map(_yaml_text, text))}]"
     if isinstance(text, int):
         return str(text)
     plain = re.fullmatch(r"[A-Za-z_][\w./-]*", text)

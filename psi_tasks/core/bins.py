@@ -5,12 +5,14 @@ The last bin is always the missing bin.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
+
+from psi_tasks.core.rounding import blur, blurrable, other_spellings
 
 Kind = Literal["range", "special", "category", "other", "missing"]
 Side = Literal["left", "right"]
@@ -53,6 +55,17 @@ class NumericBins:
     limits: tuple[float, float] | None = None
     #: Imported bins may count missing values in the bin at this position.
     missing_in: int | None = None
+    #: Values among those above. A number that differs from one by rounding alone counts as it.
+    near: tuple[float, ...] = ()
+
+    def tolerating(self, values: Iterable[float]) -> Self:
+        """With as many of these values `near` as can be. Whole numbers stay exact."""
+        return replace(self, near=blurrable(values, (cut.value for cut in self._cuts)))
+
+    def tolerating_lone_values(self, counts: Sequence[float]) -> Self:
+        """For bins frozen without `near`: the heavy values with no baseline row beside them."""
+        at = {cut.value: i for i, cut in enumerate(self._range_ends) if not cut.inclusive}
+        return self.tolerating(v for v in self.heavy if not counts[at[v]] + counts[at[v] + 2])
 
     @cached_property
     def _range_ends(self) -> list[Cut]:
@@ -63,6 +76,14 @@ class NumericBins:
     @cached_property
     def questions(self) -> tuple[Cut, ...]:
         """Ascending cuts. The last counts every value that is not missing."""
+        ends = {value: blur(value) for value in self.near}
+        return tuple(
+            Cut(ends[cut.value][cut.inclusive], cut.inclusive) if cut.value in ends else cut
+            for cut in self._cuts
+        )
+
+    @cached_property
+    def _cuts(self) -> tuple[Cut, ...]:
         cuts = set(self._range_ends)
         cuts |= {Cut(c, side) for group in self.special for c in group for side in (False, True)}
         if self.limits:
@@ -77,13 +98,13 @@ class NumericBins:
         return (*ranges, *codes, MISSING)
 
     def histogram(self, rows: int, answers: Sequence[int]) -> Histogram:
-        up_to: dict[Cut, int] = dict(zip(self.questions, answers, strict=True))
+        up_to: dict[Cut, int] = dict(zip(self._cuts, answers, strict=True))
         special = {
             c: up_to[Cut(c, True)] - up_to[Cut(c, False)] for group in self.special for c in group
         }
         # From here on, the answers are of ordinary values alone.
         for c, n in special.items():
-            up_to |= {cut: up_to[cut] - n for cut in self.questions if cut >= Cut(c, True)}
+            up_to |= {cut: up_to[cut] - n for cut in self._cuts if cut >= Cut(c, True)}
         running = [0, *map(up_to.__getitem__, self._range_ends)]
         counts = [high - low for low, high in pairwise(running)]
         counts += [sum(special[c] for c in group) for group in self.special]
@@ -101,8 +122,15 @@ class CategoryBins:
     missing_in: int | None = None
 
     @cached_property
+    def _spelled(self) -> list[list[str]]:
+        """Each group, with what its categories are called once the column's type has changed."""
+        others = other_spellings(tuple(category for group in self.groups for category in group))
+        return [[name for c in group for name in (c, *others.get(c, ()))] for group in self.groups]
+
+    @cached_property
     def codes(self) -> tuple[str, ...]:
-        return tuple(category for group in self.groups for category in group)
+        """Every name that has a bin."""
+        return tuple(name for group in self._spelled for name in group)
 
     @cached_property
     def questions(self) -> tuple[str | None, ...]:
@@ -116,7 +144,7 @@ class CategoryBins:
 
     def histogram(self, rows: int, answers: Sequence[int]) -> Histogram:
         equal = dict(zip(self.questions, answers, strict=True))
-        counts = [sum(equal[category] for category in group) for group in self.groups]
+        counts = [sum(equal[category] for category in group) for group in self._spelled]
         counts.append(equal[None] - sum(counts))
         return Histogram(rows, _with_missing(counts, rows, self.missing_in))
 
@@ -128,6 +156,8 @@ def code(value: object) -> str:
     """A value's name as a category or segment: 1, 1.0 and Decimal("1.00") are all "1"."""
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
         return str(int(value))
     if isinstance(value, float | Decimal):

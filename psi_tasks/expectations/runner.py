@@ -1,6 +1,7 @@
 """Runs rules through Great Expectations, in the source. Its raw values go no further than here."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,9 +20,10 @@ from great_expectations.expectations.expectation import ColumnMapExpectation
 from great_expectations.validator.validator import Validator
 
 from psi_tasks.config import Expectation
-from psi_tasks.core.errors import ConfigError, cause, suggest
+from psi_tasks.core.errors import ConfigError, reason, suggest
 from psi_tasks.core.findings import ExpectationResult
 from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.expectations.statements import watched
 from psi_tasks.sources.columns import Columns, kind_of
 from psi_tasks.sources.table import Table
 
@@ -33,7 +35,9 @@ _ALL_NULL = "expect_column_values_to_be_null"
 # With fewer rows, a sparse column may be empty by chance.
 _ROWS_TO_DOUBT_AN_EMPTY_COLUMN = 100
 # The observed values of these are aggregates. Those of min, max and sets are rows' values.
-_SAFE_TO_QUOTE = ("count", "mean", "stdev", "sum", "proportion", "unexpected_rows")
+_SAFE_TO_QUOTE = ("count", "stdev", "proportion", "unexpected_rows")
+# These are aggregates too, but of one row they are its value.
+_SAFE_OF_MANY, _MANY_ROWS = ("mean", "sum"), 10
 _TYPES: Mapping[str, Any] = {
     "float": sa.Double,
     "decimal": sa.Numeric,
@@ -71,12 +75,19 @@ def run(
         f"null {column}": configure(column, Expectation(type=_ALL_NULL, column=column))
         for column in on_values.values()
     }
-    with _validator(table, period) as validator:
-        # Verdicts alone take a few statements in all. Details take one for each rule.
-        verdicts = _validate(validator, runnable | probes, "BOOLEAN_ONLY")
-        failed = {name: rule for name, rule in runnable.items() if not verdicts[name].success}
-        for name, result in _validate(validator, failed, "BASIC").items():
-            failures[name] = _why(result, table, rows)
+    sql = table.from_where(table.time.within(bounds_of([period]))).removeprefix("FROM ")
+    context = _context()
+
+    def validate(engine: sa.Engine) -> tuple[dict[str, Any], dict[str, Any]]:
+        with _validator(context, engine, sql, table.columns) as validator:
+            # Verdicts alone take a few statements in all. Details take one for each rule.
+            verdicts = _validate(validator, runnable | probes, "BOOLEAN_ONLY")
+            failed = {name: rule for name, rule in runnable.items() if not verdicts[name].success}
+            return verdicts, _validate(validator, failed, "BASIC")
+
+    with warnings.catch_warnings(action="ignore"):
+        verdicts, details = watched(table.database, validate)
+    failures |= {name: _why(result, table, rows) for name, result in details.items()}
     for name, column in on_values.items():
         if verdicts[f"null {column}"].success:
             failures.setdefault(name, "every value is missing")
@@ -136,23 +147,22 @@ class _KnownColumns:
 
 
 @contextmanager
-def _validator(table: Table, period: Period) -> Iterator[Validator]:
-    sql = table.from_where(table.time.within(bounds_of([period]))).removeprefix("FROM ")
+def _validator(context: Any, source: sa.Engine, sql: str, columns: Columns) -> Iterator[Validator]:
+    """`sql` is what follows FROM."""
     # text() would take ":name" for a parameter.
     rows = sa.select(sa.text("src.*")).select_from(sa.text(sql.replace(":", r"\:")))
-    with warnings.catch_warnings(action="ignore"):
-        engine: Any = SqlAlchemyExecutionEngine(engine=table.database.engine())
-        if engine.dialect_name == "duckdb":
-            # The library knows no regular expressions for DuckDB, whose function is Dremio's.
-            engine.dialect_module = SimpleNamespace(DremioDialect=None)
-        engine.get_inspector = partial(_KnownColumns, engine.dialect, table.columns)
-        data = SqlAlchemyBatchData(
-            engine, selectable=rows, create_temp_table=False, source_table_name="period_rows"
-        )
-        try:
-            yield Validator(engine, data_context=_context(), batches=[Batch(data=data)])
-        finally:
-            engine.close()
+    engine: Any = SqlAlchemyExecutionEngine(engine=source)
+    if engine.dialect_name == "duckdb":
+        # The library knows no regular expressions for DuckDB, whose function is Dremio's.
+        engine.dialect_module = SimpleNamespace(DremioDialect=None)
+    engine.get_inspector = partial(_KnownColumns, engine.dialect, columns)
+    data = SqlAlchemyBatchData(
+        engine, selectable=rows, create_temp_table=False, source_table_name="period_rows"
+    )
+    try:
+        yield Validator(engine, data_context=context, batches=[Batch(data=data)])
+    finally:
+        engine.close()
 
 
 def _validate(validator: Validator, rules: Mapping[str, Any], form: str) -> dict[str, Any]:
@@ -177,7 +187,8 @@ def _why(result: Any, table: Table, rows: int) -> str:
     if facts.get("unexpected_count") is not None:
         return f"{int(facts['unexpected_count']):,} of {rows:,} rows are unexpected"
     observed = facts.get("observed_value")
-    if isinstance(observed, int | float) and any(word in kind for word in _SAFE_TO_QUOTE):
+    safe = _SAFE_TO_QUOTE + (_SAFE_OF_MANY if rows >= _MANY_ROWS else ())
+    if isinstance(observed, int | float) and any(word in kind for word in safe):
         return f"observed {observed:,.6g}"
     return "not met"
 
@@ -187,6 +198,7 @@ def _raised(result: Any) -> str:
     info = result.exception_info or {}
     for item in (info, *info.values()):
         if hasattr(item, "get") and item.get("raised_exception"):
-            text = cause(Exception(item["exception_message"]))
-            return text.partition(")")[0].lstrip("(") if text.startswith("(") else text
+            text = str(item["exception_message"])
+            driver_error = re.match(r"\(([\w.]+)\)", text)
+            return driver_error[1] if driver_error else reason(Exception(text))
     return ""

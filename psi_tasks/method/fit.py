@@ -6,8 +6,9 @@ from fractions import Fraction
 from functools import lru_cache
 
 from psi_tasks.config import Feature
-from psi_tasks.core.bins import CategoryBins, NumericBins
+from psi_tasks.core.bins import CategoryBins, Histogram, NumericBins
 from psi_tasks.core.profile import OrderStatistics
+from psi_tasks.core.rounding import blur
 
 DEFAULT_BINS = 10
 ROWS_PER_BIN = 50
@@ -43,12 +44,33 @@ def numeric_bins(feature: Feature, sample: OrderStatistics) -> NumericBins:
         heavy = {value for value, ties in found if ties * count >= sample.size and ties > 1}
         edges = {value for value, _ in found[:-1]} - heavy
     limits = (low, high) if feature.truncate else None
-    return NumericBins(tuple(sorted(edges)), feature.closed, tuple(sorted(heavy)), special, limits)
+    bins = NumericBins(tuple(sorted(edges)), feature.closed, tuple(sorted(heavy)), special, limits)
+    # Rows that share a value on a cut would all change bins if it were stored as a float32.
+    shared = {value for value, ties in sample.at.values() if ties > 1}
+    on_cuts = shared & {*edges, *heavy, *(limits or ())} | {*feature.special}
+    return bins.tolerating(on_cuts - {*(feature.edges or ())})
+
+
+def surroundings(bins: NumericBins) -> NumericBins:
+    """Four bins for each `near` value: the rest below it, just under it, itself, just over it."""
+    return NumericBins(tuple(end for value in bins.near for end in blur(value)), heavy=bins.near)
+
+
+def kept_apart(bins: NumericBins, around: Histogram) -> NumericBins:
+    """Numbers that the reference rows tell apart stay apart. `around` counts `surroundings`."""
+    beside = zip(bins.near, around.counts[1::4], around.counts[3::4], strict=False)
+    return bins.tolerating(value for value, under, over in beside if not under + over)
 
 
 def category_bins(feature: Feature, counts: Mapping[str, int]) -> CategoryBins:
     commonest = sorted(counts, key=lambda category: (-counts[category], category))
     return CategoryBins(tuple((c,) for c in sorted(commonest[: feature.max_categories])))
+
+
+def blind_share(feature: Feature, counts: Mapping[str, int]) -> float:
+    """The share of these rows that `category_bins` would leave in (other)."""
+    left = sorted(counts.values(), reverse=True)[feature.max_categories :]
+    return sum(left) / sum(counts.values()) if left else 0.0
 
 
 def _quantile_ranks(feature: Feature, size: int) -> list[int]:

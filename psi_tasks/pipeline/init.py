@@ -21,8 +21,10 @@ def init(project: Project, name: str, given: dict[str, Any]) -> starter.Written:
         taken = [time_column, *([score] if score else [])]
         left_out = features.left_out(rows, for_monitor=True, skip=taken)
         kept = [c for c in table.columns.all if c.name not in (*taken, *left_out)]
-        types = {column.name: features.is_numeric(rows, column.name, None) for column in kept}
+        types = features.seem_numeric(rows, [column.name for column in kept])
+    likely = features.likely_score([column for column in kept if types[column.name]])
     if not (kept or score):
-        raise ConfigError(f"{table.database.label} has no column that could be a feature.")
-    choice = starter.Choice(time_column, score or features.likely_score(kept), types, left_out)
+        problem = f"{table.database.label} has no column that could be a feature."
+        raise ConfigError(" ".join([problem, *features.omissions(left_out)]))
+    choice = starter.Choice(time_column, score or likely, types, left_out)
     return starter.write(project, name, monitor, choice)

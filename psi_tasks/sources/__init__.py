@@ -19,7 +19,13 @@ def open_table(source: Source, zone: ZoneInfo, folder: Path) -> Iterator[Table]:
         from psi_tasks.sources.files import open_files
 
         with open_files(
-            source.path, folder, source, zone, source.time_column, source.where
+            source.path,
+            folder,
+            source,
+            zone,
+            source.time_column,
+            source.where,
+            timeout=source.timeout,
         ) as table:
             yield table
     else:

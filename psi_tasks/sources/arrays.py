@@ -8,13 +8,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from psi_tasks.core.bins import code_or_none
+from psi_tasks.sources.number_text import NO_NUMBER, NUMBER
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-
-#: In a numeric column, these mean that the value is missing. As categories they are just text.
-MISSING_WORDS = r"|na|n/a|#n/a|<na>|nan|null|none|\\N"
-NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)"
 
 
 class Numbers(NamedTuple):
@@ -43,7 +40,10 @@ def as_numbers(array: Any) -> Numbers:
         return as_numbers(text.cast(pa.float64()))
     except pa.ArrowInvalid:
         text = pc.utf8_trim_whitespace(text)
-        number, missing = (_matches(text, pattern) for pattern in (NUMBER, MISSING_WORDS))
+        number, missing = (_matches(text, pattern) for pattern in (NUMBER, NO_NUMBER))
+        if pc.all(_matches(text, f"true|false|{NO_NUMBER}")).as_py():
+            flags = pc.if_else(missing, pa.nulls(len(text), pa.bool_()), _matches(text, "true"))
+            return as_numbers(flags)
         values = as_numbers(pc.if_else(number, text, pa.nulls(len(text), text.type))).values
         unreadable = to_numpy(pc.indices_nonzero(pc.invert(pc.or_(number, missing))), 0)
         return Numbers(values, unreadable.astype(np.intp) if len(unreadable) else None)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from psi_tasks.core.errors import ConfigError, suggest
+from psi_tasks.sources.callers import ON_DATABASE, Caller
 
 ColumnKind = Literal[
     "float", "decimal", "integer", "boolean", "text", "date", "timestamp", "zoned", "other"
@@ -31,10 +32,12 @@ _KINDS: tuple[tuple[ColumnKind, str], ...] = (
 class Column(NamedTuple):
     name: str
     kind: ColumnKind
+    #: Its own type says that it holds categories, as a pandas Categorical's does.
+    coded: bool = False
 
     @property
     def numeric(self) -> bool:
-        """Whether it is a numeric feature when the config does not say."""
+        """By its type. `features.is_numeric` looks into text too."""
         return self.kind in NUMBER_KINDS
 
 
@@ -45,8 +48,9 @@ def kind_of(type_name: str) -> ColumnKind:
 
 
 class Columns:
-    def __init__(self, columns: Iterable[Column]) -> None:
+    def __init__(self, columns: Iterable[Column], caller: Caller = ON_DATABASE) -> None:
         self.all = list(columns)
+        self.caller = caller
         self._by_loose_name: dict[str, list[Column]] = {}
         for column in self.all:
             self._by_loose_name.setdefault(_loose(column.name), []).append(column)
@@ -65,7 +69,9 @@ class Columns:
     def find_countable(self, name: str) -> Column:
         column = self.find(name)
         if column.kind == "other":
-            raise ConfigError(f"Column {name!r} is neither numbers nor text. Cast it in a `query`.")
+            raise ConfigError(
+                f"Column {name!r} is neither numbers nor text. {self.caller.convert}."
+            )
         return column
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from psi_tasks.sources.columns import Columns
 from psi_tasks.sources.dialects import Dialect
+from psi_tasks.sources.waiting import Waiter
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -51,6 +52,7 @@ class Database(Protocol):
     relation: str
     #: Names it in messages. Holds no credential.
     label: str
+    waiter: Waiter
 
     def describe(self) -> Columns: ...
 

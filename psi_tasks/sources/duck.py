@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -14,10 +15,11 @@ from sqlalchemy import URL, Engine, StaticPool
 
 from psi_tasks.config import Source
 from psi_tasks.connections import engine_for
-from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause, cell, source_cause
 from psi_tasks.sources.columns import Column, Columns, kind_of
 from psi_tasks.sources.database import Select, batch_rows
 from psi_tasks.sources.dialects import DUCKDB, Dialect, quoted
+from psi_tasks.sources.waiting import Waiter
 
 #: Starts the message of an error() that this package put in a statement.
 REFUSAL = "psi: "
@@ -28,19 +30,32 @@ class Duck:
     connection: duckdb.DuckDBPyConnection
     relation: str
     label: str
+    timeout: timedelta | None = None
     dialect: Dialect = DUCKDB
+    _cursors: list[duckdb.DuckDBPyConnection] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.waiter = Waiter(self.timeout, self._interrupt)
 
     def describe(self) -> Columns:
         found = self.fetch(f"DESCRIBE SELECT * FROM {self.relation} src")
         return Columns(Column(name, kind_of(type_name)) for name, type_name, *_ in found)
 
     def fetch(self, sql: str) -> Sequence[Sequence[Any]]:
-        with self._explained(), self.connection.cursor() as cursor:
-            return cursor.execute(sql).fetchall()
+        def rows() -> Sequence[Sequence[Any]]:
+            with self._cursor() as cursor:
+                return cursor.execute(sql).fetchall()
+
+        with self._explained():
+            return self.waiter.wait(rows)
 
     def stream(self, select: Select) -> Iterator[pa.RecordBatch]:
-        with self._explained(), self.connection.cursor() as cursor:
-            yield from cursor.sql(str(select)).to_arrow_reader(batch_rows(select))
+        def batches() -> Iterator[pa.RecordBatch]:
+            with self._cursor() as cursor:
+                yield from cursor.sql(str(select)).to_arrow_reader(batch_rows(select))
+
+        with self._explained():
+            yield from self.waiter.each(batches())
 
     def engine(self) -> Engine:
         from duckdb_sqlalchemy import ConnectionWrapper
@@ -56,15 +71,24 @@ class Duck:
         )
 
     def cursor_for_libraries(self) -> duckdb.DuckDBPyConnection:
-        return self.connection.cursor()
+        return self._cursor()
 
     def explain(self, error: Exception) -> PsiError:
-        if refused := re.search(f"Invalid Input Error: {REFUSAL}(.*)", str(error)):
-            return ConfigError(f"{self.label}: {refused[1]}.")
-        return PsiError(f"Cannot read {self.label}: {cause(error)}.")
+        if refused := re.search(f"Invalid Input Error: {REFUSAL}(.*)\n(.*)\n(.*)", str(error)):
+            return ConfigError(f"{self.label}: {refused[1]}{cell(refused[2])}{refused[3]}.")
+        return PsiError(f"Cannot read {self.label}: {source_cause(error)}.")
 
     def close(self) -> None:
-        self.connection.close()
+        self.waiter.close(self.connection.close)
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        self._cursors.append(self.connection.cursor())
+        return self._cursors[-1]
+
+    def _interrupt(self) -> None:
+        for cursor in self._cursors:
+            with suppress(duckdb.ConnectionException):  # It is closed.
+                cursor.interrupt()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -97,6 +121,7 @@ def open_duckdb(path: Path, source: Source, zone: ZoneInfo) -> Duck:
         raise ConfigError(f"There is no DuckDB file {path}. Check source.url.")
     label = f"{source.table or 'the query'} in {path}"
     try:
-        return Duck(connect(zone, path), DUCKDB.relation(source), label)
-    except duckdb.Error as error:
+        connection = Waiter(source.timeout).wait(lambda: connect(zone, path))
+        return Duck(connection, DUCKDB.relation(source), label, source.timeout)
+    except (duckdb.Error, OSError) as error:
         raise PsiError(f"Cannot read {label}: {cause(error)}.") from None

@@ -1,18 +1,17 @@
 """Data in memory: pandas, Polars and Arrow tables and columns, NumPy arrays and lists."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from psi_tasks.core.bins import code_or_none
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.arrays import as_codes
-from psi_tasks.sources.columns import Column, Columns, kind_of
+from psi_tasks.sources.callers import COMPARING_FRAMES
+from psi_tasks.sources.columns import Column, Columns
+from psi_tasks.sources.frame_columns import read_column
 from psi_tasks.sources.rows import FIRST_ROWS, Batch, Rows, Wanted
 from psi_tasks.sources.stream import StreamedRows, each
 
@@ -32,8 +31,11 @@ def paired_rows(expected: Any, actual: Any, names: Collection[str] | None) -> tu
 
 def _columns_of(data: Any) -> tuple[dict[str, Any], bool]:
     """The data's columns by name, and whether it is one bare column and not a table."""
-    if isinstance(data, str | bytes) or not hasattr(data, "__len__"):
-        raise ConfigError(f"Expected an array, a Series or a table, not {type(data).__name__}.")
+    if hasattr(data, "toarray"):
+        raise ConfigError("A sparse matrix cannot be compared as it is. Pass its .toarray().")
+    if not _is_sequence(data) or getattr(data, "ndim", 1) > 2:
+        what = f"{data.ndim} dimensions" if hasattr(data, "ndim") else type(data).__name__
+        raise ConfigError(f"Expected an array, a Series or a table, not {what}.")
     if isinstance(data, pd.DataFrame | Mapping):
         pairs = list(data.items())
     elif isinstance(data, pa.Table | pa.RecordBatch):
@@ -41,21 +43,32 @@ def _columns_of(data: Any) -> tuple[dict[str, Any], bool]:
     elif hasattr(data, "get_columns"):
         pairs = [(series.name, series) for series in data.get_columns()]
     elif getattr(data, "ndim", 1) == 2:
-        pairs = list(enumerate(data.T))
+        pairs = list(enumerate((data.A if isinstance(data, np.matrix) else data).T))
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        pairs = [(field, data[field]) for field in data.dtype.names]
     else:
         name = getattr(data, "name", None)
         return {"value" if name in (None, "") else str(name): data}, True
     columns = {str(name): values for name, values in pairs}
     if len(columns) < len(pairs):
         raise ConfigError("Two columns have the same name. Rename one.")
+    for name, values in columns.items():
+        if not _is_sequence(values) or getattr(values, "ndim", 1) > 1:
+            raise ConfigError(f"Column {name!r} must be an array, a Series or a list.")
     if len({len(values) for values in columns.values()}) > 1:
         raise ConfigError("The columns differ in length.")
     return columns, False
 
 
+def _is_sequence(data: Any) -> bool:
+    is_scalar = isinstance(data, str | bytes) or getattr(data, "ndim", 1) == 0
+    return hasattr(data, "__len__") and not is_scalar
+
+
 def _rows(columns: Mapping[str, Any]) -> Rows:
     size = len(next(iter(columns.values()), ()))
-    arrays = dict(zip(columns, each(_array, size, columns.values()), strict=True))
+    found = each(read_column, size, columns, columns.values())
+    arrays = {column.name: array for column, array in found}
 
     def read(wanted: Sequence[Wanted]) -> Iterator[Batch]:
         yield Batch(size, None, [arrays[w.column.name] for w in wanted])
@@ -64,46 +77,4 @@ def _rows(columns: Mapping[str, Any]) -> Rows:
         firsts = (as_codes(arrays[column.name][:FIRST_ROWS]) for column in wanted)
         return [[names[i] for i in indices.tolist()] for indices, names in firsts]
 
-    kinds = Columns(_column(name, columns[name], arrays[name]) for name in arrays)
-    return StreamedRows(kinds, head, read)
-
-
-def _array(values: Any) -> Any:
-    """NumPy numbers stay as they are, with no copy. Everything else becomes one Arrow array."""
-    dtype = getattr(values, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "fiu" and not np.ma.isMaskedArray(values):
-        return np.asarray(values)
-    if hasattr(values, "to_arrow"):
-        values = values.to_arrow()
-    if not isinstance(values, pa.Array | pa.ChunkedArray):
-        try:
-            values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
-            # Python objects of mixed types.
-            names = [None if value is pd.NA else code_or_none(value) for value in values]
-            values = pa.array(names, pa.large_string())
-    if isinstance(values, pa.ChunkedArray):
-        values = values.combine_chunks()
-    if kind_of(str(values.type)) == "text" and not pa.types.is_dictionary(values.type):
-        return values.dictionary_encode()  # Once, and not on every pass.
-    return values.cast(pa.float64()) if pa.types.is_null(values.type) else values
-
-
-def _column(name: str, given: Any, array: Any) -> Column:
-    if isinstance(array, np.ndarray):
-        return Column(name, kind_of(array.dtype.name))
-    if pa.types.is_dictionary(array.type):
-        is_text = kind_of(str(array.type.value_type)) == "text"
-        return Column(name, "float" if is_text and _mostly_numbers(given) else "text")
-    if pa.types.is_date(array.type):
-        return Column(name, "date")
-    if pa.types.is_timestamp(array.type) or "period" in str(array.type):
-        return Column(name, "timestamp")
-    return Column(name, kind_of(str(array.type).replace("large_list", "list")))
-
-
-def _mostly_numbers(given: Any) -> bool:
-    """Python numbers with some text among them: the text must not make categories of them all."""
-    first = list(islice(given, 200))
-    numbers = sum(isinstance(value, Real) and value == value for value in first)
-    return numbers > sum(isinstance(value, str) for value in first)
+    return StreamedRows(Columns((c for c, _ in found), COMPARING_FRAMES), head, read)

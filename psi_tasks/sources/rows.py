@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from psi_tasks.core.bins import Bins, Histogram, NumericBins
+from psi_tasks.core.bins import Bins, Histogram, NumericBins, code_or_none
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.limits import MAX_SEGMENT_VALUES
 from psi_tasks.core.profile import WHOLE, OrderStatistics, Profile, segment_key
@@ -130,7 +130,7 @@ class Rows(Protocol):
     def first_values(self, columns: Sequence[Column]) -> dict[str, Counter[str]]:
         """Enough of each column to tell what it holds, without the empty cells."""
         found = zip(columns, self.head(columns) if columns else (), strict=False)
-        return {c.name: Counter(str(v) for v in vs if v not in (None, "")) for c, vs in found}
+        return {c.name: Counter(filter(None, map(_name, values))) for c, values in found}
 
     def locate(self, name: str, as_number: bool) -> Wanted:
         """The column, or a ConfigError that says why it cannot be read that way."""
@@ -149,6 +149,10 @@ class Rows(Protocol):
 
         Past MAX_DISTINCT_VALUES of them, the rarest may be left out.
         """
+
+
+def _name(value: object) -> str | None:
+    return value if isinstance(value, str) else code_or_none(value)
 
 
 @dataclass

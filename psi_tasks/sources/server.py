@@ -1,27 +1,24 @@
 """A database server, through SQLAlchemy."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import URL, Connection, CursorResult, Engine, StaticPool, event
 
 from psi_tasks.config import Source
 from psi_tasks.connections import engine_for, shown
-from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, cause, source_cause
+from psi_tasks.core.patience import within
 from psi_tasks.sources.columns import Column, ColumnKind, Columns, kind_of
 from psi_tasks.sources.dialects import SERVERS
-from psi_tasks.sources.dialects.dialect import whole_seconds
+from psi_tasks.sources.waiting import Waiter
 
 _CONNECT_SECONDS = 120
 # The server gets this long to report its own timeout, which also stops the statement there.
-_GRACE_SECONDS = 10
-
-_T = TypeVar("_T")
+_GRACE_SECONDS = 2
 
 
 class Server:
@@ -36,13 +33,13 @@ class Server:
         self.relation = self.dialect.relation(source)
         self.label = f"{source.table or 'the query'} in {shown(url)}"
         self._url = url
-        self._timeout, self._seconds = source.timeout, whole_seconds(source.timeout)
-        self._waiting = False
+        self._timeout = source.timeout
+        self.waiter = Waiter(source.timeout, grace=_GRACE_SECONDS)
         self._engines: list[Engine] = []
         engine = self.engine()
         with _explained(f"Cannot connect to {shown(url)}", "Check that it is up, and source.url"):
-            patience = min(_CONNECT_SECONDS, self._seconds + _GRACE_SECONDS)
-            self._connection = self._within(patience, engine.connect)
+            patience = min(_CONNECT_SECONDS, self.waiter.seconds + _GRACE_SECONDS)
+            self._connection = within(patience, engine.connect)
         if getattr(engine.dialect, "is_mariadb", False):  # It answers to mysql:// too.
             self.dialect = SERVERS["mariadb"]
 
@@ -56,11 +53,12 @@ class Server:
             if self.dialect.describe:
                 described = self._rows(self.dialect.describe.format(self.relation))
             else:
-                described = self._within(self._seconds + _GRACE_SECONDS, from_driver)
+                described = self.waiter.wait(from_driver)
         return Columns(Column(name, self._kind(code)) for name, code, *_ in described)
 
     def fetch(self, sql: str) -> Sequence[Sequence[Any]]:
-        with _explained(f"Cannot read {self.label}", "Check `source` and the server; run again"):
+        remedy = "Check `source` and the server; run again"
+        with _explained(f"Cannot read {self.label}", remedy, source_cause):
             return self._rows(sql)
 
     def engine(self) -> Engine:
@@ -72,11 +70,8 @@ class Server:
         return engine
 
     def close(self) -> None:
-        if self._waiting:  # Closing would wait for the same answer.
-            return
         for release in [self._connection.close, *(engine.dispose for engine in self._engines)]:
-            with suppress(Exception):
-                self._within(_GRACE_SECONDS, release)
+            self.waiter.close(release)
 
     def _set_up(self, connection: Connection) -> None:
         required, optional = self.dialect.session(self._timeout)
@@ -89,33 +84,13 @@ class Server:
                     cursor.fetchall()
 
     def _rows(self, sql: str) -> Sequence[Sequence[Any]]:
-        return self._within(self._seconds + _GRACE_SECONDS, lambda: self._execute(sql).all())
+        return self.waiter.wait(lambda: self._execute(sql).all())
 
     def _execute(self, sql: str) -> CursorResult[Any]:
         if self.dialect.halves_percents:
             sql = sql.replace("%", "%%")
         # With no parameters, the driver leaves ':' and '%' in the text alone.
         return self._connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
-
-    def _within(self, seconds: float, work: Callable[[], _T]) -> _T:
-        """Several drivers would wait for ever on a server that has gone silent."""
-        if self.dialect.notices_silence:
-            return work()
-        outcome: Future[_T] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(work())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        if not self._waiting:
-            self._waiting = True
-            threading.Thread(target=run, daemon=True).start()
-            self._waiting = not wait([outcome], seconds).done
-        if self._waiting:
-            raise TimeoutError(f"no answer in {seconds} s (see source.timeout)")
-        return outcome.result()
 
     def _kind(self, type_code: int | str) -> ColumnKind:
         if isinstance(type_code, int):
@@ -125,11 +100,11 @@ class Server:
 
 
 @contextmanager
-def _explained(what: str, remedy: str) -> Iterator[None]:
+def _explained(what: str, remedy: str, say: Callable[[Exception], str] = cause) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Some drivers raise their transport's errors, not the DB-API's.
-        raise PsiError(f"{what}: {cause(_unwrapped(error))}. {remedy}.") from None
+        raise PsiError(f"{what}: {say(_unwrapped(error))}. {remedy}.") from None
 
 
 def _unwrapped(error: Exception) -> Exception:

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,11 @@ from sqlalchemy import URL, Engine
 
 from psi_tasks.config import Source
 from psi_tasks.connections import engine_for
-from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import ConfigError, PsiError, source_cause
 from psi_tasks.sources.columns import Column, ColumnKind, Columns, kind_of
 from psi_tasks.sources.database import Select, Term, batch_rows
 from psi_tasks.sources.dialects import SQLITE
+from psi_tasks.sources.waiting import Waiter
 
 _BUSY_SECONDS = 30
 
@@ -37,8 +38,10 @@ class SQLite:
         self.relation = self.dialect.relation(source)
         self.label = f"{source.table or 'the query'} in {path}"
         self._uri = f"{path.as_uri()}?mode=ro"
+        self._connections: list[sqlite3.Connection] = []
+        self.waiter = Waiter(source.timeout, self._interrupt)
         with self._explained():
-            self._connection = self._connect()
+            self._connection = self.waiter.wait(self._connect)
 
     def describe(self) -> Columns:
         self.fetch(f"CREATE TEMP VIEW psi_source AS SELECT * FROM {self.relation} src")
@@ -62,12 +65,15 @@ class SQLite:
 
     def fetch(self, sql: str) -> Sequence[Sequence[Any]]:
         with self._explained():
-            return self._connection.execute(sql).fetchall()
+            return self.waiter.wait(lambda: self._connection.execute(sql).fetchall())
 
     def stream(self, select: Select) -> Iterator[pa.RecordBatch]:
+        with self._explained():
+            yield from self.waiter.each(self._batches(select))
+
+    def _batches(self, select: Select) -> Iterator[pa.RecordBatch]:
         """A number column that turns out to hold some text is read on from there as text."""
         with (
-            self._explained(),
             adbc_driver_sqlite.connect(self._uri) as database,
             adbc.AdbcConnection(database) as connection,
         ):
@@ -98,17 +104,27 @@ class SQLite:
         return engine_for(URL.create("sqlite"), creator=self._connect)
 
     def close(self) -> None:
-        self._connection.close()
+        self.waiter.close(self._connection.close)
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
+        self._connections.append(
+            sqlite3.connect(self._uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
+        )
+        return self._connections[-1]
+
+    def _interrupt(self) -> None:
+        for connection in self._connections:
+            with suppress(sqlite3.ProgrammingError):  # It is closed.
+                connection.interrupt()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, adbc.Error, OSError) as error:
-            raise PsiError(f"Cannot read {self.label}: {cause(error)}. Check `source`.") from None
+            raise PsiError(
+                f"Cannot read {self.label}: {source_cause(error)}. Check `source`."
+            ) from None
 
 
 def _usual_kind(types: Sequence[str]) -> ColumnKind:

@@ -16,6 +16,7 @@ from psi_tasks.core.errors import PsiError, cause
 from psi_tasks.core.limits import MAX_DISTINCT_VALUES
 from psi_tasks.core.profile import OrderStatistics
 from psi_tasks.sources.arrays import Coded, Indices, as_codes, as_numbers, to_numpy
+from psi_tasks.sources.callers import Caller
 from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.kernels import Groups, count_categories, count_numbers
 from psi_tasks.sources.rows import Batch, Counts, RankChooser, Rows, Tally, Wanted
@@ -41,7 +42,7 @@ class StreamedRows(Rows):
         tally = Tally(bins, segments, self.locate)
         for batch in self.read([*tally.features.values(), *tally.segments.values()]):
             if batch.size:
-                _count_batch(tally, batch)
+                _count_batch(tally, batch, self.columns.caller)
         return tally
 
     def order_statistics(
@@ -77,7 +78,7 @@ class StreamedRows(Rows):
         return dict(found)
 
 
-def _count_batch(tally: Tally, batch: Batch) -> None:
+def _count_batch(tally: Tally, batch: Batch, caller: Caller) -> None:
     features = batch.arrays[: len(tally.features)]
     segments = dict(zip(tally.segments, map(as_codes, batch.arrays[len(features) :]), strict=True))
     by: list[tuple[str | None, Coded | None]] = [*segments.items()] or [(None, None)]
@@ -92,7 +93,7 @@ def _count_batch(tally: Tally, batch: Batch) -> None:
             return count_categories(as_codes(array), bins, groupings)
         values, unreadable = as_numbers(array)
         if unreadable is not None:
-            _report_text(tally, name, array, batch, unreadable)
+            _report_text(tally, name, array, batch, unreadable, caller)
         return count_numbers(values, bins, groupings)
 
     answers = each(count, batch.size, tally.features, features)
@@ -117,16 +118,14 @@ def _group(batch: Batch, coded: Coded | None) -> tuple[Groups, list[_Key], Count
     return Groups(ids, len(used)), keys, sizes[used]
 
 
-def _report_text(tally: Tally, name: str, array: Any, batch: Batch, rows: Indices) -> None:
+def _report_text(
+    tally: Tally, name: str, array: Any, batch: Batch, rows: Indices, caller: Caller
+) -> None:
     """Text in a numeric column fails that feature, in the periods that hold it."""
     periods = np.zeros_like(rows) if batch.period is None else to_numpy(batch.period, 0)[rows]
     for period, first in zip(*np.unique(periods, return_index=True), strict=True):
-        text = str(array[rows[first]].as_py())[:40]
-        reason = (
-            f"Column {name!r} is numeric but holds the text {text!r}. "
-            "Correct the data, or set `type: categorical`."
-        )
-        tally.fail(int(period), name, reason)
+        text = str(array[rows[first]].as_py())
+        tally.fail(int(period), name, caller.text_in_numbers(name, text))
 
 
 def each(work: Callable[..., Any], rows: int, *columns: Collection[Any]) -> list[Any]:

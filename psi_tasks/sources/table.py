@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.errors import ConfigError, cell
 from psi_tasks.core.periods import Period
 from psi_tasks.sources.columns import NUMBER_KINDS, Column
 from psi_tasks.sources.database import PERIOD, Database, Select, Streaming, Term
@@ -94,8 +94,8 @@ class Table:
             if rows:
                 usual = self._sample(column)
                 raise ConfigError(
-                    f"The time column {time.name!r} mixes forms: {str(usual)[:40]!r} and "
-                    f"{str(stray)[:40]!r}. Correct those rows, or convert the column in a `query`."
+                    f"The time column {time.name!r} mixes forms: {cell(usual)} and "
+                    f"{cell(stray)}. Correct those rows, or convert the column in a `query`."
                 )
 
     def try_filter(self) -> None:

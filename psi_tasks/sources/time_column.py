@@ -10,7 +10,7 @@ from datetime import UTC, date, timedelta
 from zoneinfo import ZoneInfo
 
 from psi_tasks.core.bins import code
-from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.errors import ConfigError, cell
 from psi_tasks.core.periods import Period, midnight
 from psi_tasks.sources.columns import Column
 from psi_tasks.sources.dialects import Dialect
@@ -151,7 +151,7 @@ def read_time_column(
         epoch = dialect.epoch.format(parsed)
         return TimeColumn(name, sql, instant, stray, parsed, separator="-", epoch=epoch)
     raise ConfigError(
-        f"The time column {name!r} cannot be read: it holds {text[:40]!r}. It must be a date, a "
+        f"The time column {name!r} cannot be read: it holds {cell(text)}. It must be a date, a "
         "timestamp, ISO text (2024-01-31), or a number such as 202401 or 20240131. "
         "Name another column, or convert it in a `query`."
     )

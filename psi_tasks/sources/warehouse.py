@@ -47,8 +47,9 @@ class WarehouseRows(Rows):
         column = self.columns.find_countable(name)
         if as_number and column.kind not in (*NUMBER_KINDS, "boolean"):
             raise ConfigError(
-                f"Column {name!r} is {column.kind}, but the feature is numeric. "
-                "Cast it in a `query`."
+                f"Column {name!r} is {column.kind}, but the feature is numeric, and a server "
+                "counts numbers only in a column of numbers. Cast it in a `query`, or set "
+                "`type: categorical` if they are codes."
             )
         return Wanted(column, as_number)
 

@@ -164,7 +164,7 @@ def test_it_shows_itself_in_a_notebook(frames, tmp_path):
         (lambda: compare([1], [1], bins=1), "bins"),
         (lambda: compare([1], ["x"]), "holds the text 'x'"),
         (lambda: compare([1], [1], edges=[1], points=[1]), "at least the first 2"),
-        (lambda: compare(*[np.arange(100_001).astype(str)] * 2), "identifier"),
+        (lambda: compare(*[[f"k{i}" for i in range(100_001)]] * 2), "identifier"),
     ],
 )
 def test_bad_arguments_name_their_cause(call, says):

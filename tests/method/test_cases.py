@@ -150,9 +150,10 @@ def test_one_stray_baseline_row_hides_no_shift(random):
 @pytest.mark.parametrize("codes, size", [(200, 10_000), (1000, 10_000), (100, 5000)])
 def test_many_categories_raise_no_false_alarm_and_a_new_one_is_still_seen(random, codes, size):
     expected, actual = (random.integers(codes, size=size).astype(str) for _ in range(2))
-    assert compare(expected, actual).status == "ok"
+    assert compare(expected, actual, type="categorical").status == "ok"
     actual[: size // 20] = "new"
-    assert only(compare(expected, actual)).failed_checks == ["unseen_categories"]
+    found = only(compare(expected, actual, type="categorical"))
+    assert found.failed_checks == ["unseen_categories"]
 
 
 def test_equal_width_bins_match_a_known_figure():

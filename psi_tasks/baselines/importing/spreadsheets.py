@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from psi_tasks.baselines.importing import labels
@@ -36,6 +37,7 @@ _HEADERS = {
     "points": ("points?|分数", "score"),
 }
 _TOTALS = re.compile(r"(grand )?totals?|合计|总计", re.IGNORECASE)
+_NO_FEATURE = re.compile(rf"{_TOTALS.pattern}|base.?(points?|score)|\(?intercept\)?", re.IGNORECASE)
 _BLANK = ("", "-", "nan", "na", "n/a")
 
 Row = Mapping[str, Cell]
@@ -71,6 +73,7 @@ def read_table(path: Path, options: FileOptions, hints: Hints) -> list[OldFeatur
         if any(cell.text for cell in cells):
             name = _text(row, "feature") or name  # A merged cell names only its first row.
             by_feature.setdefault(hints.watched(name) or name, []).append(row)
+    _refuse_strays(path, by_feature, hints)
     features = []
     for name, rows in by_feature.items():
         watched = hints.watched(name)
@@ -84,6 +87,30 @@ def read_table(path: Path, options: FileOptions, hints: Hints) -> list[OldFeatur
             raise ConfigError(f"{path}: {name or 'the feature'}: {error}.") from None
         features.append(found)
     return features
+
+
+def _refuse_strays(path: Path, by_feature: Mapping[str, Sequence[Row]], hints: Hints) -> None:
+    """Rows under a mistyped name would be left out, and their feature imported without them."""
+    watched = [name for name in by_feature if hints.watched(name)]
+    for name, rows in by_feature.items() if watched else ():
+        labels = [_text(row, "bin") or _text(row, "lower") or _text(row, "upper") for row in rows]
+        if not name or name in watched or _NO_FEATURE.fullmatch(name) or not any(labels):
+            continue
+        like = get_close_matches(name, watched, n=1, cutoff=0.6)
+        # A feature of its own has several bins, and as many records as its namesake.
+        if len(rows) == 1 or (like and _is_part(rows, by_feature[like[0]])):
+            remedy = f"Did you mean {like[0]!r}?" if like else "Correct its name, or delete it."
+            raise ConfigError(
+                f"{path}: the bin {labels[0]!r} is under {name!r}, which the monitor does not "
+                f"watch, and which has too few bins to be a feature. {remedy}"
+            )
+
+
+def _is_part(rows: Sequence[Row], namesake: Sequence[Row]) -> bool:
+    def records(part: Sequence[Row]) -> float:
+        return math.fsum(_number(row, "count") or _number(row, "share") or 0 for row in part)
+
+    return not math.isclose(records(rows), records(namesake), rel_tol=0.03)
 
 
 def _words(header: str) -> str:

@@ -61,5 +61,4 @@ REDSHIFT = Dialect(
     text_end="|",
     type_names=POSTGRESQL.type_names,
     setup=("SET extra_float_digits TO 2", "SET statement_timeout TO {0}000"),
-    notices_silence=True,
 )

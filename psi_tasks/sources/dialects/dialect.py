@@ -80,8 +80,6 @@ class Dialect:
     #: The same, but a restricted account may be refused these.
     optional_setup: tuple[str, ...] = ()
     connect_args: Mapping[str, object] = field(default_factory=dict)
-    #: The driver notices by itself that a server has gone silent.
-    notices_silence: bool = False
     #: The driver turns %% into % even when there are no parameters.
     halves_percents: bool = False
 

@@ -33,7 +33,6 @@ POSTGRESQL = Dialect(
         "SET LOCAL extra_float_digits = 3",
         "SET LOCAL statement_timeout = '{0}s'",
     ),
-    notices_silence=True,
 )
 
 # +08:00, +0800 and +08 all become 800.

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from psi_tasks.config.source import how_to_set
-from psi_tasks.sources.arrays import MISSING_WORDS, NUMBER
 from psi_tasks.sources.files.sql import is_missing, matches, refusal, replaced, trimmed
+from psi_tasks.sources.number_text import MISSING_WORDS, NO_NUMBER, NUMBER, PLAIN
 
 _SPACES = "'’ \xa0\u202f"
 _SIGNS = "$€£¥￥"
@@ -25,7 +25,6 @@ def _signed(digits: str) -> re.Pattern[str]:
 _BY_MARK = {".": _written(".", ","), ",": _written(",", ".")}
 #: Either a thousand and more, or one and a fraction.
 AMBIGUOUS = _signed(r"[1-9]\d{0,2}[.,]\d{3}")
-_PLAIN = re.compile(NUMBER, re.ASCII | re.IGNORECASE)
 _MISSING = re.compile(MISSING_WORDS, re.IGNORECASE)
 _WITH_UNIT = re.compile(r"-?\d[\d,]*(\.\d+ ?| )[^\d\s]{1,6}")
 #: With this many different values, "12 kg" is a measure and not a class such as "36 months".
@@ -36,12 +35,17 @@ def present(values: Counter[str]) -> Counter[str]:
     return Counter({value: n for value, n in values.items() if not _MISSING.fullmatch(value)})
 
 
+def undotted(values: Counter[str]) -> Counter[str]:
+    """Without SAS's mark for a missing number."""
+    return Counter({value: n for value, n in values.items() if value != "."})
+
+
 def spells_numbers(values: Counter[str]) -> bool:
     """Whether most of the values are numbers, and none is a code with a leading zero."""
     values = present(values)
     if any(re.fullmatch(r"0\d+", value) for value in values):
         return False
-    forms = [_PLAIN, *_BY_MARK.values(), *([_WITH_UNIT] if len(values) > _MANY else [])]
+    forms = [PLAIN, *_BY_MARK.values(), *([_WITH_UNIT] if len(values) > _MANY else [])]
     numbers = sum(n for value, n in values.items() if any(f.fullmatch(value) for f in forms))
     return numbers > values.total() / 2
 
@@ -64,7 +68,7 @@ def tells_mark(sql: str) -> str:
 
 def as_plain_text(name: str, sql: str, mark: str | None, values: Iterable[str]) -> str:
     """The column with its numbers in plain digits. Other text stays, for the counter to name."""
-    if mark == "." and all(_PLAIN.fullmatch(v) or _MISSING.fullmatch(v) for v in values):
+    if mark == "." and all(PLAIN.fullmatch(v) or _MISSING.fullmatch(v) for v in values):
         # A cast is the quickest way to pass over plain numbers.
         return (
             f"CASE WHEN TRY_CAST({sql} AS DOUBLE) IS NOT NULL THEN {sql} {_steps(name, sql, mark)}"
@@ -78,9 +82,11 @@ def as_plain_text(name: str, sql: str, mark: str | None, values: Iterable[str]) 
 
 def as_double(name: str, plain: str) -> str:
     """For `where` and expectations, to which text that is no number must not look missing."""
-    stray = refusal(name, "x", "which is not a number. Correct the data")
+    stray = refusal(
+        name, "x", "which is not a number. Correct the data, or list it in source.missing"
+    )
     return (
-        f"list_transform([{plain}], lambda x: CASE WHEN {is_missing('x')} THEN NULL "
+        f"list_transform([{plain}], lambda x: CASE WHEN {is_missing('x', NO_NUMBER)} THEN NULL "
         f"WHEN {matches('trim(x)', NUMBER)} THEN CAST(x AS DOUBLE) ELSE {stray} END)[1]"
     )
 

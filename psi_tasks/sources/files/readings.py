@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from psi_tasks.config.source import FileOptions
 from psi_tasks.sources.columns import Column, ColumnKind
 from psi_tasks.sources.date_text import spells_dates
 from psi_tasks.sources.files import dates, numbers
 from psi_tasks.sources.files.sheets import Sheet
-from psi_tasks.sources.files.sql import is_missing, matches, refusal, replaced, trimmed
+from psi_tasks.sources.files.sql import is_missing, matches, refusal, replaced, trimmed, without
+from psi_tasks.sources.number_text import NO_NUMBER
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,10 @@ def read_columns(
     search: Search,
 ) -> list[Reading]:
     """The first rows decide. All rows are searched only for what those leave open."""
-    _add(
-        columns, search({c.sql: f"NOT {is_missing(trimmed(c.sql))}" for c in columns if _blank(c)})
-    )
-    numeric = [c for c in columns if numbers.spells_numbers(c.sample)]
+    columns = [_unmarked(cells, options.missing) for cells in columns]
+    blank = [c.sql for c in columns if not numbers.present(numbers.undotted(c.sample))]
+    _add(columns, search({sql: f"NOT {is_missing(trimmed(sql), NO_NUMBER)}" for sql in blank}))
+    numeric = [c for c in columns if numbers.spells_numbers(numbers.undotted(c.sample))]
     marks = _marks(numeric, sheets, options)
     doubts = {
         c.sql: numbers.tells_mark(c.sql)
@@ -66,8 +67,9 @@ def read_columns(
     return [_reading(c, c.sql in names, marks(c), options, c.name == time_column) for c in columns]
 
 
-def _blank(cells: Cells) -> bool:
-    return not numbers.present(cells.sample)
+def _unmarked(cells: Cells, marks: Sequence[str]) -> Cells:
+    sample = Counter({value: n for value, n in cells.sample.items() if value not in marks})
+    return replace(cells, sql=without(cells.sql, marks), sample=sample)
 
 
 def _add(columns: Sequence[Cells], found: Mapping[str, Iterable[str]]) -> None:
@@ -103,13 +105,15 @@ def _reading(
 ) -> Reading:
     name, text, values = cells.name, trimmed(cells.sql), numbers.present(cells.sample)
     number = numbers.as_plain_text(name, cells.sql, mark, values if is_numeric else ())
-    category = _code(text, mark) if is_numeric else _category(text)
+    is_code = is_numeric and ("." not in values or numbers.spells_numbers(values))
+    category = _code(text, mark) if is_code else _category(text)
     if is_time:
         kind, typed = time_reading(cells, options.date_format)
         return Reading(Column(name, kind), typed, number, category)
     # A column with no values is numeric, as it is in a frame.
     if is_numeric or not cells.sample:
-        kind = "integer" if all(value.lstrip("-").isdigit() for value in values) else "float"
+        whole = all(value.lstrip("-").isdigit() for value in numbers.undotted(values))
+        kind = "integer" if whole else "float"
         return Reading(Column(name, kind), numbers.as_double(name, number), number, category)
     if values and {value.lower() for value in values} <= {"true", "false"}:
         is_flag = matches(text, "true|false")

@@ -69,7 +69,12 @@ def read_sheet(path: Path, options: FileOptions, copy: Path, sample_rows: int) -
         lines[0] = lines[0].removeprefix("\ufeff")
         delimiter, header = _layout(path, lines, delimiter, options.header_row)
         body = lines[header:]
-        names, *sample = _named_columns(list(csv.reader(body, delimiter=delimiter)))
+        rows = list(csv.reader(body, delimiter=delimiter))
+        if header:
+            rows[0] = _with_names_above(
+                rows[0], next(csv.reader(lines[header - 1 : header], delimiter=delimiter))
+            )
+        names, *sample = _named_columns(rows)
         is_plain = (
             source.suffix.lower() not in _UNPACKED_FIRST
             and source.suffix != ".GZ"
@@ -175,6 +180,17 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
         if other != row
         for cell, lower in zip(row, other, strict=False)
     )
+
+
+def _with_names_above(header: Row, above: Row) -> Row:
+    """Saved as text, a name that was merged over two rows is in the upper. A title is one cell."""
+    words = [cell.strip() for cell in above if cell.strip()]
+    if len(words) < 2 or any(word.endswith(":") or _VALUE.fullmatch(word) for word in words):
+        return header
+    return [
+        name.strip() or upper
+        for name, upper in zip(header, [*above, *[""] * len(header)], strict=False)
+    ]
 
 
 def _named_columns(rows: list[Row]) -> list[Row]:

@@ -1,8 +1,10 @@
 """Pieces of DuckDB SQL for reading text."""
 
-from psi_tasks.sources.arrays import MISSING_WORDS
+from collections.abc import Sequence
+
 from psi_tasks.sources.dialects import quoted
 from psi_tasks.sources.duck import REFUSAL
+from psi_tasks.sources.number_text import MISSING_WORDS
 
 
 def matches(sql: str, pattern: str) -> str:
@@ -13,8 +15,8 @@ def replaced(sql: str, pattern: str, replacement: str) -> str:
     return f"regexp_replace({sql}, {quoted(pattern)}, {quoted(replacement)}, 'g')"
 
 
-def is_missing(sql: str) -> str:
-    return f"({sql} IS NULL OR {matches(sql, MISSING_WORDS)})"
+def is_missing(sql: str, words: str = MISSING_WORDS) -> str:
+    return f"({sql} IS NULL OR {matches(sql, words)})"
 
 
 def trimmed(sql: str) -> str:
@@ -22,8 +24,15 @@ def trimmed(sql: str) -> str:
     return f"nullif(trim({sql}), '')"
 
 
+def without(sql: str, marks: Sequence[str]) -> str:
+    """NULL in place of the text that the user says means missing."""
+    listed = ", ".join(map(quoted, marks))
+    return f"(CASE WHEN trim({sql}) NOT IN ({listed}) THEN {sql} END)" if marks else sql
+
+
 def refusal(column: str, sql: str, problem: str) -> str:
     """Stops the statement, so that a column matters only when it is used."""
-    start = quoted(f"{REFUSAL}column {column!r} holds '")
-    value, end = replaced(f"left({sql}, 40)", "[[:cntrl:]]", " "), quoted(f"', {problem}")
+    # The value has a line to itself, so that it can be kept from what is stored or sent.
+    start = quoted(f"{REFUSAL}column {column!r} holds \n")
+    value, end = replaced(f"left({sql}, 40)", "[[:cntrl:]]", " "), quoted(f"\n, {problem}")
     return f"error({start} || {value} || {end})"

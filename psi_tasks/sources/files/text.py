@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from psi_tasks.config.source import FileOptions
-from psi_tasks.core.errors import ConfigError, PsiError
+from psi_tasks.core.errors import ConfigError, PsiError, only_shown
+from psi_tasks.sources.callers import ON_FILES
 from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.database import Select
 from psi_tasks.sources.dialects import DUCKDB, quoted
@@ -49,7 +50,9 @@ class TextFiles(Duck):
         """Read the files' first rows, and decide what each column holds."""
         for i, path in enumerate(paths):
             copy = Path(self.scratch.name, f"{i}.csv")
-            self.sheets.append(read_sheet(path, options, copy, sample_rows // len(paths) + 20))
+            read = partial(read_sheet, path, options, copy, sample_rows // len(paths) + 20)
+            with self._explained():
+                self.sheets.append(self.waiter.wait(read))
         columns, scan = _combined(self.sheets)
         self.fetch(f"CREATE VIEW cells AS {scan}")
         named = Columns(Column(cells.name, "text") for cells in columns)
@@ -76,7 +79,7 @@ class TextFiles(Duck):
         self.fetch(f"CREATE VIEW {self.relation} AS SELECT {', '.join(terms)} FROM cells {where}")
 
     def describe(self) -> Columns:
-        return Columns(reading.column for reading in self.readings)
+        return Columns((reading.column for reading in self.readings), ON_FILES)
 
     def cursor_for_libraries(self) -> duckdb.DuckDBPyConnection:
         """On it, a view of the same name has just the typed columns."""
@@ -101,8 +104,9 @@ class TextFiles(Duck):
         if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
             more = "more" if int(widths[2]) > int(widths[1]) else "fewer"
             problem = f"has {more} cells than the header's {widths[1]}"
+        start = only_shown(f" ({found[2][:20]!r}...)", "")
         return PsiError(
-            f"{path}: row {int(found[1]) - 1} below the header ({found[2][:20]!r}...) {problem}. "
+            f"{path}: row {int(found[1]) - 1} below the header{start} {problem}. "
             "Correct it, or export the file again."
         )
 
@@ -152,6 +156,9 @@ class TextTable(Table):
     def select(self, wanted: Sequence[Wanted], bounds: Sequence[date] = ()) -> Select:
         texts = [Wanted(Column(counted(*w), "text"), w.as_number) for w in wanted]
         return super().select(texts, bounds)
+
+    def _head(self, columns: Sequence[Column]) -> Iterable[Iterable[object]]:
+        return super()._head([Column(counted(column, False), "text") for column in columns])
 
 
 def counted(column: Column, as_number: bool) -> str:

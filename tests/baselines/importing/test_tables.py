@@ -257,3 +257,25 @@ def test_any_edges_survive_their_labels_in_any_order(edges, closed, random):
         baseline = imported(Workspace(Path(folder)), "\n".join([header, *rows]))
     assert baseline.bins["score"] == NumericBins(tuple(edges), closed)
     assert counts(baseline) == (*range(10, 10 * len(labels) + 1, 10), 0)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["scroe", "score", "score", "score"],
+        ["score", "score", "score", "points"],
+        ["score", "score", "scor", "scor"],
+    ],
+)
+def test_rows_under_a_mistyped_name_are_refused(workspace, names):
+    rows = (
+        f"{name},{label},{10 + 7 * i}\n"
+        for i, (name, label) in enumerate(zip(names, "ABCD", strict=True))
+    )
+    said = imported(workspace, "feature,bin,count\n" + "".join(rows), status=2)
+    assert "too few bins to be a feature" in said
+
+
+def test_a_whole_feature_with_a_like_name_and_the_base_points_are_only_left_out(workspace):
+    rows = "score,A,10\nscore,B,30\nscore2,A,25\nscore2,B,15\nbasepoints,NA,\n"
+    assert counts(imported(workspace, f"feature,bin,count\n{rows}")) == (10, 30, 0, 0)

@@ -4,6 +4,7 @@ import math
 import random
 import struct
 from collections import Counter
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -109,7 +110,9 @@ def test_fitted_edges_heavy_values_and_limits_match_the_oracle(loaded):
     # As text, so that -0.0 differs from 0.0.
     assert repr(bins["zeros"].heavy) == "(0.0,)"
     for name in values:
-        assert bins[name] == quantile_bins(values[name], special=special[name]), name
+        assert replace(bins[name], near=()) == quantile_bins(values[name], special=special[name]), (
+            name
+        )
         assert counted[name] == numeric_histogram(values[name], bins[name]), name
 
 
@@ -129,7 +132,7 @@ def test_a_thousand_bins_are_fitted_and_counted_exactly(loaded):
         bins, _ = fit_bins(rows, {"money": Feature(bins=1000), "digits": Feature(bins=1000)})
         counted = rows.count(bins).profile().histograms[""]
     for name in ("money", "digits"):
-        assert bins[name] == quantile_bins(values[name], 1000), name
+        assert replace(bins[name], near=()) == quantile_bins(values[name], 1000), name
         assert counted[name] == numeric_histogram(values[name], bins[name]), name
 
 
