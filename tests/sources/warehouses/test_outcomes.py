@@ -203,6 +203,14 @@ def test_labels_are_joined_from_a_query(engine, book, later):
     check(cohorts, lambda row: int(row["bad"] == 1 and row["id"] % 4 > 0))
 
 
+def test_labels_that_the_source_cannot_reach_are_refused(engine, book):
+    if engine.name in ("sqlite", "duckdb"):
+        pytest.skip("it can be joined to both tables and files")
+    join = {"key": "id", "path" if engine.url else "table": "labels"}
+    with pytest.raises(ConfigError, match="join"), labelled(book, join=join):
+        pass
+
+
 def test_a_repeated_key_is_refused_with_the_count(engine, book):
     keys = [1, 1, 1, 2, 2, 3, None, None]
     join = join_to(engine, {"id": ("bigint", keys), "whole": ("bigint", [1] * 8)}, "id")
@@ -236,6 +244,17 @@ def test_a_baselines_cuts_are_its_own_order_statistics(engine):
     ranks = {*range(10, 1000, 10), *(math.ceil(round(r, 9)) for t in tails for r in (t, 1000 - t))}
     assert found.scale.fine == tuple(scores[rank - 1] for rank in sorted(ranks - {1000}))
     assert (sum(found.counts[""].goods), sum(found.counts[""].bads)) == (900, 100)
+
+
+def test_an_infinite_score_is_ranked_at_its_end_and_has_no_part_in_the_mean(engine):
+    if "nonfinite" in engine.lacks:
+        pytest.skip("it stores no infinity")
+    scores = [-math.inf, 1.0, 3.0, math.inf, math.nan]
+    source = engine.load({"score": ("double", scores), "whole": ("bigint", [0, 0, 1, 1, 1])})
+    with labelled(source) as rows:
+        (cohort,) = count_cohorts(rows, "score", Scale((2.0,), NumericBins(), True))
+        assert summarise_scores(rows.table, "score", cutoff=3.0) == [{"": (2, 4.0, 1)}]
+    assert cohort.counts[""][:2] == ((2, 0, 0), (0, 2, 1))
 
 
 def test_the_mean_score_and_the_rows_at_or_above_a_cutoff(book):
