@@ -122,20 +122,24 @@ class CategoryBins:
     missing_in: int | None = None
 
     @cached_property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(category for group in self.groups for category in group)
+
+    @cached_property
     def _spelled(self) -> list[list[str]]:
         """Each group, with what its categories are called once the column's type has changed."""
-        others = other_spellings(tuple(category for group in self.groups for category in group))
+        others = other_spellings(self.codes)
         return [[name for c in group for name in (c, *others.get(c, ()))] for group in self.groups]
 
     @cached_property
-    def codes(self) -> tuple[str, ...]:
-        """Every name that has a bin."""
+    def names(self) -> tuple[str, ...]:
+        """Every name that has a bin: the codes, and their other spellings."""
         return tuple(name for group in self._spelled for name in group)
 
     @cached_property
     def questions(self) -> tuple[str | None, ...]:
-        """ "How many equal this code?" for each, then None: "how many are not missing?"."""
-        return (*self.codes, None)
+        """ "How many equal this name?" for each, then None: "how many are not missing?"."""
+        return (*self.names, None)
 
     @cached_property
     def bins(self) -> tuple[Bin, ...]:

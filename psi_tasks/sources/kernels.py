@@ -37,8 +37,8 @@ def count_numbers(values: Floats, bins: NumericBins, groupings: Sequence[Groups]
 
 
 def count_categories(coded: Coded, bins: CategoryBins, groupings: Sequence[Groups]) -> list[Counts]:
-    other, missing = len(bins.codes), len(bins.codes) + 1
-    position: dict[str | None, int] = {c: i for i, c in enumerate(bins.codes)} | {None: missing}
+    other, missing = len(bins.names), len(bins.names) + 1
+    position: dict[str | None, int] = {c: i for i, c in enumerate(bins.names)} | {None: missing}
     slots = np.array([position.get(name, other) for name in coded.names]).take(coded.indices)
     answers = [_by_group(slots, missing + 1, groups)[:, :missing] for groups in groupings]
     for counts in answers:
