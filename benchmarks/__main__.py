@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import psi_tasks
-from benchmarks import false_alarms, outcome_alarms, outcome_speed, scale, speed
+from benchmarks import false_alarms, outcome_alarms, outcome_speed, paging, scale, speed
 
 SECTIONS = {
     "in_memory": speed.in_memory,
@@ -19,6 +19,7 @@ SECTIONS = {
     "commands": scale.commands,
     "dag": scale.dag,
     "false_alarms": lambda folder: false_alarms.main(),
+    "paging": lambda folder: paging.main(),
     "outcome_alarms": lambda folder: outcome_alarms.main(),
     "outcome_speed": outcome_speed.main,
     "huge": scale.huge,

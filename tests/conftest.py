@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from psi_tasks.pipeline.job import Clock
 from tests.support.airflow import Airflow
+from tests.support.feed import Feed
 from tests.support.mail import serving_mail
 from tests.support.months import month
 from tests.support.scenario import Scenario
@@ -147,3 +148,13 @@ def drifted(workspace, webhook):
     workspace.monitor(notify={"page": ["oncall"]})
     workspace.baseline("2025-01")
     return workspace
+
+
+@pytest.fixture
+def feed(workspace, webhook, clock):
+    return Feed(workspace, webhook, clock)
+
+
+@pytest.fixture
+def feed_on_each_store(workspace, webhook, clock, store_url):
+    return Feed(workspace, webhook, clock, store_url)

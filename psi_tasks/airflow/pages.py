@@ -17,8 +17,7 @@ from psi_tasks.alerts.health import LEVELS, Health, Level, worst_level
 from psi_tasks.config import Monitor, Project
 from psi_tasks.core.errors import PsiError
 from psi_tasks.pipeline.job import Job
-from psi_tasks.pipeline.status import status
-from psi_tasks.store import Store
+from psi_tasks.pipeline.status import monitor_names, status
 
 _TEMPLATES = Environment(loader=PackageLoader("psi_tasks.airflow", "."), autoescape=True)
 _PRIVATE = {"Cache-Control": "no-store"}
@@ -44,23 +43,25 @@ def create_app(default_config: Path) -> FastAPI:
     @app.get("/")
     def monitors(user: GetUserDep) -> HTMLResponse:
         project = Project.locate(default=default_config)
-        names = [name for name in project.monitor_names() if _may_read(user, DAG_PREFIX + name)]
         try:
-            Store.of(project)  # If it is down, wait for it once, and not once per monitor.
+            every = monitor_names(project)  # If the store is down, it is waited for only here.
         except PsiError as error:
             return _page(503, error=str(error))
-        return _page(200, rows=sorted((_row(Job(project, name)) for name in names), key=_urgency))
+        names = (name for name in every if _may_read(user, DAG_PREFIX + name))
+        rows = (_row(Job(project, name, on_record=True)) for name in names)
+        return _page(200, rows=sorted(rows, key=_urgency))
 
     @app.get("/{dag_id}")
     def report(dag_id: str) -> HTMLResponse:
         from psi_tasks.pipeline.report import monitor_html
 
         project = Project.locate(default=default_config)
-        names = {DAG_PREFIX + name: name for name in project.monitor_names()}
-        if dag_id not in names:
-            raise HTTPException(404, "There is no such monitor.")
         try:
-            return HTMLResponse(monitor_html(Job(project, names[dag_id])), headers=_PRIVATE)
+            names = {DAG_PREFIX + name: name for name in monitor_names(project)}
+            if dag_id not in names:
+                raise HTTPException(404, "There is no such monitor.")
+            job = Job(project, names[dag_id], on_record=True)
+            return HTMLResponse(monitor_html(job), headers=_PRIVATE)
         except PsiError as error:
             return _page(503, error=str(error))
 

@@ -98,8 +98,9 @@ class Evaluate(MonitorTask):
                 stored = list(run.backfill(job, [period], recount=True))
             else:
                 stored = run.store(job, period)
-        for evaluation, effect in stored:
-            self.log.info("%s is %s (%s).", evaluation.run.period, evaluation.run.status, effect)
+        for one in stored:
+            its = one.evaluation.run
+            self.log.info("%s is %s (%s). %s", its.period, its.status, one.effect, one.remark)
         return str(period)
 
 
@@ -131,7 +132,11 @@ class Report(MonitorTask):
         job = self.job()
         period = self.period(job, context)
         with self.failing(context):
-            ((_, evaluation, _),) = results.stored(job, [period])
+            readings = list(results.stored(job, [period]))
+        if not readings:
+            raise AirflowSkipException(f"{period} is closed, so there is no result.")
+        with self.failing(context):
+            evaluation = readings[0].evaluation
             if file := job.monitor.airflow.report:
                 _write_report(job, Path(file.replace("{period}", str(period))))
             summary: dict[str, Any] = {

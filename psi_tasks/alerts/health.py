@@ -11,6 +11,7 @@ from psi_tasks.core.checks import Severity, kind_of
 from psi_tasks.core.findings import Status
 from psi_tasks.core.periods import Period
 from psi_tasks.core.words import counted, few, spans
+from psi_tasks.method.usual import is_closed
 
 #: `blind`: drift could be going unseen or untold.
 Level = Literal["alert", "blind", "warn", "inconclusive", "ok"]
@@ -41,6 +42,14 @@ class Health:
     undelivered: int = 0
     #: Why the next run is sure to fail.
     unrunnable: str | None = None
+    #: Open incidents that a channel should know of, and has not been told.
+    untold: int = 0
+    #: Why each message that was set aside was refused.
+    refusals: Sequence[str] = ()
+    #: Periods whose result someone took out of force. They are no gaps.
+    withdrawn: Sequence[Period] = ()
+    #: Its file is gone, and it has an open incident or an undelivered message.
+    abandoned: bool = False
 
     @property
     def problems(self) -> list[Problem]:
@@ -69,6 +78,10 @@ class Health:
     def _lapses(self) -> Iterator[Problem]:
         if self.unrunnable:
             yield Problem(self.unrunnable, "It cannot run", self.unrunnable)
+        if self.abandoned:
+            remedy = f"`psi monitor rename {self.name} NEW`, or `psi monitor retire {self.name}`"
+            detail = f"Nothing runs it. Use {remedy}."
+            yield Problem(f"its file is gone: {remedy}", "Its file is gone", detail)
         if late := self.overdue:
             many = counted(len(late), "period")
             detail = f"Out of date: no result yet for {few(spans(late))} ({many})."
@@ -81,6 +94,18 @@ class Health:
             many = counted(self.undelivered, "message")
             detail = f"{many} did not reach a channel."
             yield Problem(f"{self.undelivered} undelivered", f"{many} not delivered", detail)
+        if refused := len(self.refusals):
+            why = few(list(dict.fromkeys(self.refusals)))
+            yield Problem(
+                f"{refused} refused: {why}", f"{counted(refused, 'message')} refused", why
+            )
+        if self.untold:
+            many, remedy = (
+                counted(self.untold, "open incident"),
+                f"`psi alerts deliver {self.name}`",
+            )
+            detail = f"{many} not yet told to a channel. {remedy} sends the news."
+            yield Problem(f"{self.untold} untold: {remedy}", f"{many} not told", detail)
 
 
 def level_of(wrong: Mapping[Key, Condition]) -> Level:
@@ -101,15 +126,22 @@ def trips(fail_on: Severity, wrong: Mapping[Key, Condition]) -> bool:
 
 
 def missing_periods(
-    monitor: Monitor, stored: Iterable[Period], now: datetime
+    monitor: Monitor,
+    stored: Mapping[Period, Status | None],
+    closed_weekdays: frozenset[int],
+    now: datetime,
 ) -> tuple[list[Period], list[Period]]:
-    """The gaps among the stored periods, and the overdue periods after them."""
+    """The gaps among the stored periods, and the overdue periods after them. None is withdrawn."""
+
+    def is_open(period: Period) -> bool:
+        return not all(is_closed(monitor, closed_weekdays, day) for day in period.days)
+
     grace = monitor.airflow.settle + monitor.airflow.timeout
     due = Period.last_complete(now - grace, monitor.period, monitor.zone)
-    if not (have := set(stored)):
+    if not (have := [period for period, status in stored.items() if status]):
         return [], [due]
-    gaps = [period for period in min(have).through(max(have)) if period not in have]
-    return gaps, max(have).shift(1).through(due)
+    gaps = (period for period in min(have).through(max(have)) if period not in stored)
+    return list(filter(is_open, gaps)), list(filter(is_open, max(have).shift(1).through(due)))
 
 
 def _brief(periods: Sequence[Period]) -> str:

@@ -2,20 +2,19 @@
 
 import re
 import shlex
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key
 from psi_tasks.alerts.telling import News, Telling
-from psi_tasks.config import Monitor
+from psi_tasks.config import Monitor, Settings
+from psi_tasks.core.checks import kind_of
 from psi_tasks.core.findings import Finding
 from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.core.words import clipped
 
-_ORDER: tuple[News, ...] = ("worse", "new", "resolved", "superseded")
 #: One long name or error must not crowd out the other lines.
 _LINE_LENGTH = 500
 #: No channel has room for more, and the store is locked while they are written.
@@ -23,6 +22,9 @@ _MOST_ITEMS = 500
 # An '@' inside a mail address or a link mentions nobody, and nor does the '<' of "< 5".
 _MENTION = re.compile(r"(?<![a-z0-9/])@|@(?=(?:all|channel|everyone|here)\b)", re.IGNORECASE)
 _TAG = re.compile(r"<(?![\s\d=-])")
+
+#: The pager's alert for drift that has doubled, as the one for drift may be acknowledged.
+DOUBLED = "worse"
 
 Level = Literal["alert", "warn", "eased", "resolved", "test"]
 
@@ -46,6 +48,8 @@ class Notification:
     alerts: Mapping[str, bool] = field(default_factory=lambda: {"": True})
     #: The monitor's name when those alerts were triggered, if it has been renamed since.
     told_as: str | None = None
+    #: The keys of the incidents that it says are over.
+    closes: Sequence[Sequence[str]] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Context:
     incidents: Mapping[Key, Incident]
     evaluation: Evaluation | None = None
     previous: Evaluation | None = None
+    settings: Settings | None = None
 
 
 def compose(message_id: str, context: Context, telling: Telling) -> Notification:
@@ -70,45 +75,75 @@ def compose(message_id: str, context: Context, telling: Telling) -> Notification
         if not (incident := context.incidents.get(key)):
             return (True, key)
         finding = now.get(key[:2])
-        severity, pages, _ = incident.condition
+        severity, pages = incident.condition.severity, incident.condition.pages
         psi = finding.psi or 0 if finding else 0
-        return (False, not pages, severity != "alert", bool(key.segment), bool(key.feature), -psi)
+        is_drift = not kind_of(key.check).pager
+        return (
+            False,
+            not pages,
+            severity != "alert",
+            bool(key.segment),
+            is_drift,
+            bool(key.feature),
+            -psi,
+        )
 
+    ranked = sorted(telling.news, key=importance)
     items = [
-        inert(_item(key, telling.news[key], context, now, before))
-        for key in sorted(telling.news, key=importance)[:_MOST_ITEMS]
+        inert(_item(key, telling.news[key], context, now, before)) for key in ranked[:_MOST_ITEMS]
     ]
-    raised = {telling.told[key] for key in telling.news if key in telling.told}
+    raised = {telling.told[key].severity for key in telling.news if key in telling.told}
     level: Level
     if raised:
         level = "alert" if "alert" in raised else "warn"
     else:
         level = "eased" if telling.told else "resolved"
-    counts = Counter(telling.news.values())
-    summary = ", ".join(f"{counts[news]} {news}" for news in _ORDER if counts[news])
     return Notification(
         message_id,
         context.name,
         context.period,
         level,
-        f"[{level.upper()}] {context.name} {context.period}: {summary}",
+        f"[{level.upper()}] {context.name} {context.period}: {_headline(ranked, telling)}",
         _head(context, len(telling.told.keys() - telling.news.keys())),
         items,
-        _foot(context),
+        _foot(context, context.incidents.get(ranked[0])),
         unlisted=len(telling.news) - len(items),
         alerts=_pager_alerts(telling),
+        closes=[key for key in ranked if key not in telling.told],
     )
+
+
+def _headline(ranked: Sequence[Key], telling: Telling) -> str:
+    """What is wrong, or else what is over, short enough for a lock screen."""
+    raised = [key for key in ranked if key in telling.told]
+    keys = raised or ranked
+    foremost = [key for key in keys if not key.segment] or keys
+    named = list(dict.fromkeys(_in_words(key, telling.news[key]) for key in foremost[:2]))
+    more = f"; {len(keys) - len(named):,} more" if len(keys) > len(named) else ""
+    return inert(("" if raised else "no longer: ") + "; ".join(named) + more)
+
+
+def _in_words(key: Key, news: News) -> str:
+    label = ("worse " if news == "worse" else "") + kind_of(key.check).label
+    about = " in ".join(clipped(name, 40) for name in (key.feature, key.segment) if name)
+    joint = " " if key.check == "error" else " in "
+    return label + joint + about if about else label
 
 
 def _pager_alerts(telling: Telling) -> dict[str, bool]:
     """Drift can stay acknowledged for months, so trouble with the data is an alert of its own."""
 
-    def alert(key: Key) -> str:
-        return "" if key.segment or (key.feature and key.check != "error") else "data"
+    def alerts(keys: Collection[Key], doubled: Collection[Key]) -> list[str]:
+        return [kind_of(key.check).pager for key in keys] + [
+            DOUBLED for key in keys if key in doubled
+        ]
 
-    still_open = set(map(alert, telling.told))
-    closed = {alert(key): False for key in telling.news if alert(key) not in still_open}
-    return closed | {alert(key): True for key in telling.news if key in telling.told}
+    still_open = alerts(telling.told, [key for key, heard in telling.told.items() if heard.doubled])
+    closed = {
+        alert: False for alert in alerts(telling.news, telling.doubled) if alert not in still_open
+    }
+    raised = [key for key in telling.news if key in telling.told]
+    return closed | dict.fromkeys(alerts(raised, telling.doubled), True)
 
 
 def unrecorded_failure(context: Context, reason: str) -> Notification:
@@ -183,7 +218,10 @@ def _head(context: Context, still_open: int) -> list[str]:
     return lines
 
 
-def _foot(context: Context) -> list[str]:
+def _foot(context: Context, foremost: Incident | None = None) -> list[str]:
     rerun = shlex.join(["psi", "run", context.name, "--period", context.period])
-    facts = {"Owner": context.monitor.owner, "Runbook": context.monitor.runbook, "Rerun": rerun}
+    number = foremost.id if foremost else None
+    link = context.settings.link_to(context.name, number) if context.settings else None
+    monitor = context.monitor
+    facts = {"Open": link, "Owner": monitor.owner, "Runbook": monitor.runbook, "Rerun": rerun}
     return [inert(f"{name}: {value}") for name, value in facts.items() if value]

@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from psi_tasks.alerts.incidents import NO_DATA, RUN_FAILED, Condition, Key, Observation
+from psi_tasks.config import Monitor
 from psi_tasks.core.checks import CHECKS, EXPECTATION, Severity, kind_of
 from psi_tasks.core.findings import Check, ExpectationResult, Finding
-from psi_tasks.core.profile import WHOLE
+from psi_tasks.core.profile import WHOLE, column_of
+from psi_tasks.core.runs import Evaluation
+
+#: A segment with fewer rows goes to the digest.
+_FEWEST_TO_PAGE = 100
 
 
 def observe(
@@ -23,24 +28,37 @@ def observe(
     for f in findings:
         for key, check in _measured(f, f.feature in broken):
             if check.failed:
-                wrong[key] = _condition(check, is_score=score in (None, f.feature))
+                condition = _condition(check, is_score=score in (None, f.feature))
+                if key.segment and f.rows < _FEWEST_TO_PAGE:
+                    condition = condition._replace(pages=False)
+                wrong[key] = condition._replace(psi=f.psi) if key.check == "psi" else condition
             else:
                 unsure.add(key)
     for result in expectations:
         if not result.passed:
             check = Check(EXPECTATION + result.name, result.detail, grave=result.critical)
             wrong[Key(WHOLE, "", check.name)] = _condition(check)
-    alerts = (key.check for key, condition in wrong.items() if condition.severity == "alert")
     return Observation(
         wrong,
         unsure,
         unmeasured={(f.segment, f.feature) for f in findings if f.psi is None},
-        distrusted=any(kind_of(check).distrusts for check in alerts),
+        distrusted=any(CHECKS[name].distrusts for name in findings[0].failed_checks),
         features={f.feature for f in findings},
         segments={f.segment for f in findings},
         expectations={EXPECTATION + result.name for result in expectations},
         baseline=baseline,
     )
+
+
+def observe_run(evaluation: Evaluation, monitor: Monitor) -> Observation:
+    """Of what the monitor watches today. A closed day shows nothing, whatever rows it has."""
+    run = evaluation.run
+    if run.evidence.closed:
+        return Observation({}, distrusted=True, baseline=run.baseline)
+    names, columns = {*monitor.feature_names, *monitor.segments}, {WHOLE, *monitor.segments}
+    found = evaluation.findings
+    watched = [f for f in found if f.feature in names and column_of(f.segment) in columns]
+    return observe(watched or found, evaluation.expectations, monitor.score, run.baseline)
 
 
 def observe_failure(reason: str) -> Observation:

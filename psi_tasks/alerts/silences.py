@@ -37,8 +37,9 @@ def refuse_useless(wanted: Silence, name: str, monitor: Monitor, now: datetime) 
         raise ConfigError("That silence would have ended already. Give a time in the future.")
     if not wanted.reason.strip():
         raise ConfigError("A silence needs a reason. Give one with --reason.")
-    if wanted.feature is not None and wanted.feature not in monitor.feature_names:
-        hint = suggest(wanted.feature, monitor.feature_names)
+    features = dict.fromkeys([*monitor.feature_names, *monitor.segments])
+    if wanted.feature is not None and wanted.feature not in features:
+        hint = suggest(wanted.feature, features)
         raise ConfigError(f"{name} has no feature {wanted.feature!r}. {hint}")
     prefixes = tuple(f"{column}=" for column in monitor.segments)
     if wanted.segment is not None and not wanted.segment.startswith(prefixes):

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from psi_tasks.config import Project
+from psi_tasks.config.moving import former_names
 from psi_tasks.config.yaml_file import read_yaml, write_new
 from psi_tasks.core.baseline import FORMAT, Baseline
 from psi_tasks.core.errors import ConfigError
@@ -54,10 +55,13 @@ def load(project: Project, monitor: str, version: str) -> Baseline:
             "Restore it from version control, or create a new version."
         )
     baseline = Baseline.from_document(document)
-    if (baseline.monitor, baseline.version) != (monitor, version):
+    if baseline.version != version or baseline.monitor not in {
+        monitor,
+        *former_names(project, monitor),
+    }:
         raise ConfigError(
             f"{path} holds {baseline.version} of {baseline.monitor}, so it was copied or renamed. "
-            "Create this monitor's own with `psi baseline create`."
+            "Create this monitor's own with `psi baseline create`, or use `psi monitor rename`."
         )
     return baseline
 

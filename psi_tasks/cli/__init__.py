@@ -17,8 +17,10 @@ from psi_tasks.cli import (
     baselines,
     compare,
     demo,
+    history,
     init,
     report,
+    results,
     runs,
     status,
     validate,
@@ -35,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
-for module in (demo, init, validate, runs, status, report, compare):
+for module in (demo, init, validate, runs, results, status, report, compare, history):
     app.add_typer(module.app)
 baselines.app.add_typer(baseline_import.app)
 app.add_typer(baselines.app, name="baseline")

@@ -8,9 +8,11 @@ import typer
 
 from psi_tasks.cli.options import (
     AnyMonitor,
+    By,
     Config,
     Format,
     MonitorName,
+    Reason,
     actor,
     chosen_monitors,
     project_at,
@@ -23,10 +25,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Incidents and delivery.", no_args_is_help=True)
 
-By = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="Who to record. Default: $PSI_USER, else the login name."),
-]
 Ids = Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="Default: all.")]
 
 
@@ -88,7 +86,7 @@ def ack(
     from psi_tasks.cli.output import print_table
     from psi_tasks.pipeline import oncall
 
-    with working_on(monitor, config) as job:
+    with working_on(monitor, config, on_record=True) as job:
         taken = oncall.acknowledge(job, ids or [], actor(by), note)
     print_table(
         "Acknowledged" if taken else f"{monitor} has no open incident that nobody has taken.",
@@ -100,7 +98,7 @@ def ack(
 @app.command()
 def silence(
     monitor: MonitorName,
-    reason: Annotated[str, typer.Option(help="Why, for the record.")],
+    reason: Reason,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="DURATION", help="Such as 6h, 2d or 1w.")
     ] = None,
@@ -118,7 +116,7 @@ def silence(
     from psi_tasks.cli.alert_tables import moment
     from psi_tasks.pipeline import oncall
 
-    with working_on(monitor, config) as job:
+    with working_on(monitor, config, on_record=True) as job:
         wanted = Silence(_expiry(job, duration, until), feature, segment, check, reason, actor(by))
         number = oncall.silence(job, wanted)
     print(f"Silence {number} covers {wanted.scope} until {moment(wanted.until)}.")
@@ -144,12 +142,23 @@ def _expiry(job: "Job", duration: str | None, until: str | None) -> datetime:
 
 @app.command()
 def unsilence(monitor: MonitorName, ids: Ids = None, by: By = None, config: Config = None) -> None:
-    """End silences now. The next run tells of what they held back, if it is still open."""
+    """End silences now. The next run, or `deliver`, tells of what is still open."""
     from psi_tasks.pipeline import oncall
 
-    with working_on(monitor, config) as job:
+    with working_on(monitor, config, on_record=True) as job:
         ended = oncall.unsilence(job, ids or [], actor(by))
     print("\n".join(f"Silence {n} has ended." for n in ended) or "No silence is in force.")
+
+
+@app.command()
+def accept(monitor: MonitorName, reason: Reason, by: By = None, config: Config = None) -> None:
+    """Make the newest period's volume, and its days with rows, the usual ones from now on."""
+    from psi_tasks.pipeline import amending, delivery
+
+    with working_on(monitor, config) as job:
+        run = amending.accept(job, actor(by), reason)
+        print(f"{run.rows:,} rows, as in {run.period}, are now usual for {monitor}.")
+        delivery.deliver(job)
 
 
 @app.command()
@@ -187,7 +196,7 @@ def test(
 
 @app.command()
 def deliver(monitor: AnyMonitor = None, by: By = None, config: Config = None) -> None:
-    """Send the messages that earlier runs could not."""
+    """Send what earlier runs could not, and tell of what is open and untold."""
     from psi_tasks.pipeline import oncall
 
     problems = []
@@ -211,17 +220,20 @@ def discard(
     """Drop a channel's undelivered messages. The next run tells it of all that is open."""
     from psi_tasks.pipeline import oncall
 
-    with working_on(monitor, config) as job:
+    with working_on(monitor, config, on_record=True) as job:
         count = oncall.discard(job, channel, actor(by))
     print(f"Discarded {count} for {channel}.")
 
 
 def _jobs(monitor: str | None, config: Config) -> list["Job"]:
     """No monitor's file is read, so that a broken one hides no incident and holds no message."""
+    from psi_tasks.cli.output import note
     from psi_tasks.pipeline.job import Job
 
     project = project_at(config)
     _ = project.settings
-    if monitor and monitor not in project.monitor_names():
-        project.monitor(monitor)  # Raises, with the nearest name.
-    return [Job(project, name) for name in chosen_monitors(project, monitor)]
+    names = chosen_monitors(project, monitor, on_record=True)
+    jobs = [Job(project, name, note=note, on_record=True) for name in names]
+    if monitor and jobs[0].gone:
+        _ = jobs[0].monitor  # Raises with the nearest name, unless it has a history.
+    return jobs

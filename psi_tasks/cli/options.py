@@ -27,6 +27,11 @@ AnyMonitor = Annotated[str | None, typer.Argument(metavar="[MONITOR]", help="Def
 First = Annotated[str, typer.Option("--from", metavar="PERIOD", help="The first period.")]
 Last = Annotated[str, typer.Option("--to", metavar="PERIOD", help="The last period, included.")]
 Format = Annotated[OutputFormat, typer.Option("--format", help="What to print.")]
+By = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Who to record. Default: $PSI_USER, else the login name."),
+]
+Reason = Annotated[str, typer.Option(help="Why, for the record.")]
 FailOn = Annotated[
     Literal["warn", "alert"] | None,
     typer.Option(help="Exit 3 if anything is this severe, or on no data or an error."),
@@ -46,10 +51,16 @@ def project_at(config: Path | None) -> "Project":
     return Project.locate(config or _leading_config.get())
 
 
-def chosen_monitors(project: "Project", name: str | None) -> list[str]:
+def chosen_monitors(project: "Project", name: str | None, on_record: bool = False) -> list[str]:
+    """With `on_record`, also those whose file is gone and that still have something open."""
     from psi_tasks.core.errors import ConfigError
 
-    if names := [name] if name else project.monitor_names():
+    if name:
+        return [name]
+    if on_record:
+        from psi_tasks.pipeline.status import monitor_names
+
+    if names := monitor_names(project) if on_record else project.monitor_names():
         return names
     raise ConfigError(
         f"There are no monitors in {project.folder}. Write one with `psi init`, or pass --config."
@@ -57,13 +68,13 @@ def chosen_monitors(project: "Project", name: str | None) -> list[str]:
 
 
 @contextmanager
-def working_on(name: str, config: Path | None) -> Iterator["Job"]:
+def working_on(name: str, config: Path | None, on_record: bool = False) -> Iterator["Job"]:
     """The monitor's Job, with its progress on stderr until the block ends."""
     from psi_tasks.cli.output import note, progress
     from psi_tasks.pipeline.job import Job
 
     with progress() as report:
-        job = Job(project_at(config), name, progress=report, note=note)
+        job = Job(project_at(config), name, progress=report, note=note, on_record=on_record)
         _ = job.monitor  # A wrong name or file is the first thing to say.
         yield job
 

@@ -41,14 +41,16 @@ def report(
 
     if monitor:
         output = output or Path(f"{monitor}-report.html")
-        with working_on(monitor, config) as job:
+        with working_on(monitor, config, on_record=True) as job:
             verdicts = {monitor: write_report(job, output, first, last)}
     elif first or last:
         raise ConfigError("--from and --to need a monitor: psi report MONITOR --from P --to P")
     else:
         output = output or Path("psi-overview.html")
         project = project_at(config)
-        summaries = write_overview(project, chosen_monitors(project, None), output, Clock())
+        summaries = write_overview(
+            project, chosen_monitors(project, None, on_record=True), output, Clock()
+        )
         verdicts = {summary.name: summary.verdict for summary in summaries}
     for name, verdict in verdicts.items():
         note(f"{name}: {verdict.headline}.")

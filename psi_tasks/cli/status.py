@@ -12,7 +12,17 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_FIELDS = ("last_period", "last_status", "gaps", "overdue", "open_incidents", "undelivered")
+_FIELDS = (
+    "last_period",
+    "last_status",
+    "gaps",
+    "overdue",
+    "open_incidents",
+    "undelivered",
+    "untold",
+    "refused",
+    "withdrawn",
+)
 
 
 @app.command()
@@ -33,9 +43,9 @@ def status(
     project = project_at(config)
     records: list[dict[str, Any]] = []
     wrong, failures = [], [0]
-    for name in chosen_monitors(project, monitor):
+    for name in chosen_monitors(project, monitor, on_record=True):
         try:
-            found = status_of(Job(project, name))
+            found = status_of(Job(project, name, on_record=True))
         except PsiError as error:
             if monitor:
                 raise
@@ -65,7 +75,10 @@ def _record(found: "Health") -> dict[str, Any]:
         [str(period) for period in found.gaps],
         [str(period) for period in found.overdue],
         len(found.wrong),
-        found.undelivered,
+        found.undelivered + len(found.refusals),
+        found.untold,
+        len(found.refusals),
+        [str(period) for period in found.withdrawn],
     )
     problems = [problem.brief for problem in found.problems]
     return _verdict(found.name, problems, found.level) | dict(zip(_FIELDS, values, strict=True))

@@ -1,12 +1,14 @@
 """monitors/<monitor>.yaml: one model, its source, and who hears about it."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from psi_tasks.config.method import Method
+from psi_tasks.config.calendar import Calendar
+from psi_tasks.config.method import Method, Share
 from psi_tasks.config.schedule import Schedule
 from psi_tasks.config.source import Source
 from psi_tasks.config.strict import Name, Strict, Text, Texts
@@ -25,12 +27,16 @@ class BaselineUse(Strict):
 
 
 class Notify(Strict):
-    """Channel names from `settings.yaml`."""
+    """Who hears, by the channel names in `settings.yaml`, and when."""
 
     page: Texts = ()
     """These hear of what should wake someone."""
     digest: Texts = ()
     """These hear of everything."""
+    after: int = Field(1, ge=1, le=100)
+    """How many periods in a row must drift before anyone hears. An outage is never held back."""
+    resolve_after: int | None = Field(None, ge=1, le=100)
+    """How many clean periods in a row resolve drift. Unset: 3 for a daily monitor, else 1."""
 
 
 class Volume(Strict):
@@ -40,6 +46,21 @@ class Volume(Strict):
     """This ratio or less fails."""
     high: float = Field(1.7, gt=1)
     """This ratio or more fails."""
+
+
+def _off_as_none(value: object) -> object:
+    return None if value is False else value
+
+
+class Completeness(Strict):
+    """The checks that a period arrived whole. null or false turns one off."""
+
+    coverage: Annotated[Share | None, BeforeValidator(_off_as_none)] = 0.1
+    """The least share of a period that its empty days would have held."""
+    undated: Annotated[Share | None, BeforeValidator(_off_as_none)] = 0.03
+    """The least growth in rows with no usable time, as a share of the period."""
+    stale: Annotated[bool, BeforeValidator(lambda value: value or False)] = True
+    """Whether a period whose counts all equal the last one's fails."""
 
 
 class Expectation(Strict):
@@ -63,10 +84,6 @@ class Expectation(Strict):
         return {key: str(self.arguments[key]) for key in keys if key in self.arguments}
 
 
-def _off_as_none(value: object) -> object:
-    return None if value is False else value
-
-
 class Monitor(Method):
     """`monitors/<monitor>.yaml`. It needs `source`, and `score` or `features`."""
 
@@ -86,6 +103,10 @@ class Monitor(Method):
     """Which version governs each period, oldest first. Unset: `v1` throughout."""
     volume: Annotated[Volume | None, BeforeValidator(_off_as_none)] = Field(default_factory=Volume)
     """The `volume` check, or null for none."""
+    completeness: Completeness = Field(default_factory=Completeness)
+    """The `coverage`, `undated` and `stale` checks."""
+    calendar: Calendar = Field(default_factory=Calendar)
+    """Days on which no rows are due."""
     lookback: int = Field(0, ge=0, le=366)
     """How many earlier periods each run recounts, to pick up late data."""
     expectations: tuple[Expectation, ...] = ()
@@ -128,6 +149,17 @@ class Monitor(Method):
         return self
 
     @property
+    def essentials(self) -> dict[str, Any]:
+        """What the store keeps of it, so that its history can be read when its file is gone."""
+        return self.model_dump(include={"period", "timezone", "score", "owner", "segments"})
+
+    @classmethod
+    def stand_in(cls, essentials: Mapping[str, Any]) -> Self:
+        """For a monitor whose file is gone. It has no source."""
+        nowhere = {"source": {"path": "(gone)", "time_column": "(gone)"}, "features": ["(gone)"]}
+        return cls.model_validate({**nowhere, **essentials})
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
@@ -145,7 +177,12 @@ class Monitor(Method):
             "file": [source.sheet, source.header_row, source.delimiter, source.encoding],
             "spelling": [source.date_format, source.decimal],
             "time": [source.time_column, self.timezone],
+            **source.later_selection,
         }
+
+    @property
+    def resolve_after(self) -> int:
+        return self.notify.resolve_after or (3 if self.period == "daily" else 1)
 
     @property
     def wait_limit(self) -> timedelta:

@@ -50,6 +50,11 @@ class Project:
                 )
         return monitor
 
+    def shares_default_store_with(self, folder: str, monitor: str) -> bool:
+        """Whether another config folder of that name is beside this one, with that monitor."""
+        other = type(self)((self.folder.parent / folder).resolve())
+        return other != self and not self.settings.store and other.monitor_path(monitor).exists()
+
     def baseline_versions(self, monitor: str) -> list[str]:
         return _stems(self.folder / "baselines" / check_name(monitor))
 

@@ -18,7 +18,7 @@ class Schedule(Strict):
     """How much longer to wait for the data before paging. Unset, a daily monitor waits 12h."""
     ready: Text | None = None
     """A query on the source that yields true, or a count above 0, once the period is loaded.
-    `{period}`, `{start}` and `{end}` are filled in. Unset: any row in the period will do."""
+    `{period}`, `{start}` and `{end}` are filled in. Unset: its last usual day has rows."""
     poll: Duration = timedelta(minutes=15)
     """The time between two looks for the data."""
     retries: int = Field(2, ge=0, le=100)

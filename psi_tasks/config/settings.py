@@ -4,8 +4,9 @@ import os
 import re
 from datetime import timedelta
 from typing import Annotated, Self
+from urllib.parse import quote
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from psi_tasks.config.strict import Duration, Strict, Text
 from psi_tasks.core.errors import ConfigError
@@ -58,6 +59,20 @@ class Settings(Strict):
         Text, Annotated[Channel, BeforeValidator(_url_alone, json_schema_input_type=Channel | str)]
     ] = Field(default_factory=dict)
     """Channels by name, for monitors to list under `notify`."""
+    link: Text | None = None
+    """Airflow's address. Messages then link to their incident in the plugin."""
+
+    @field_validator("link")
+    @classmethod
+    def _a_web_address(cls, link: str | None) -> str | None:
+        if link and not re.fullmatch(r"https?://[^\s@?#]+", link):
+            raise ValueError("give Airflow's address alone, such as https://airflow.example.com")
+        return link and link.rstrip("/")
+
+    def link_to(self, monitor: str, incident: int | None = None) -> str | None:
+        """The plugin's page of the monitor's incidents, or of one of them."""
+        path = f"/psi/psi_{quote(monitor)}/incidents" + (f"/{incident}" if incident else "")
+        return self.link and self.link + path
 
 
 def expand(url: str) -> str:

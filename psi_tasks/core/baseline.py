@@ -6,10 +6,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from psi_tasks.core.bins import Bins, CategoryBins, Histogram, Kind, NumericBins
+from psi_tasks.core.days import Days
 from psi_tasks.core.fingerprint import fingerprint
-from psi_tasks.core.profile import WHOLE, Profile
+from psi_tasks.core.profile import WHOLE, Profile, pack, unpack
+from psi_tasks.core.redaction import redact
 
-FORMAT = 1
+FORMAT = 2
+#: In a provenance's source, this parts what was counted from the files that gave the bins.
+IMPORTED_BINS = ", in the bins of "
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Baseline:
     period_rows: Mapping[str, int] = field(default_factory=dict)
     #: Imported scorecard points, one for each bin.
     points: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)
+    #: Rows on each day of the window's last periods, for the coverage check.
+    day_rows: Mapping[str, Days] = field(default_factory=dict)
+    #: The source's rows with no usable time, when it was made.
+    undated: int | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -63,6 +71,10 @@ class Baseline:
     @cached_property
     def document(self) -> Mapping[str, Any]:
         """Plain data, as in the file but without the digest."""
+        later = {
+            "day_rows": {period: list(days) for period, days in self.day_rows.items()},
+            "undated": self.undated,
+        }
         return {
             "format": FORMAT,
             "monitor": self.monitor,
@@ -70,10 +82,11 @@ class Baseline:
             "provenance": asdict(self.provenance),
             "rows": self.profile.rows[WHOLE],
             "period_rows": dict(self.period_rows),
+            **{key: value for key, value in later.items() if value not in (None, {})},
             "features": {name: self._feature_document(name) for name in self.bins},
             "segment_columns": list(self.segment_columns),
             "segments": {
-                key: {name: _pack(histogram) for name, histogram in histograms.items()}
+                key: {name: pack(histogram) for name, histogram in histograms.items()}
                 for key, histograms in sorted(self.profile.histograms.items())
                 if key != WHOLE
             },
@@ -104,7 +117,7 @@ class Baseline:
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> Self:
-        features = document["features"]
+        features, made = document["features"], document["provenance"]
         histograms = {
             WHOLE: {
                 name: Histogram(f.get("rows", document["rows"]), tuple(f["counts"]), below, above)
@@ -114,17 +127,19 @@ class Baseline:
         }
         rows = {WHOLE: document["rows"]}
         for key, packed in document["segments"].items():
-            histograms[key] = {name: _unpack(text) for name, text in packed.items()}
+            histograms[key] = {name: unpack(text) for name, text in packed.items()}
             rows[key] = next(iter(histograms[key].values())).rows
         baseline = cls(
             document["monitor"],
             document["version"],
-            Provenance(**document["provenance"]),
+            Provenance(**made | {"source": redact(made["source"])}),
             {name: _bins(f) for name, f in features.items()},
             Profile(rows, histograms),
             tuple(document["segment_columns"]),
             document["period_rows"],
             {name: tuple(f["points"]) for name, f in features.items() if "points" in f},
+            {period: tuple(days) for period, days in document.get("day_rows", {}).items()},
+            document.get("undated"),
         )
         # It keeps the document that it was written as, and so its digest, in every later format.
         object.__setattr__(baseline, "document", document)
@@ -150,13 +165,3 @@ def _ungroup(groups: tuple[tuple[Any, ...], ...]) -> list[Any]:
 
 def _group(items: list[Any]) -> tuple[tuple[Any, ...], ...]:
     return tuple(tuple(item) if isinstance(item, list) else (item,) for item in items)
-
-
-# A segment's counts are one line of text: a YAML list would load ten times slower.
-def _pack(histogram: Histogram) -> str:
-    return f"{' '.join(map(str, histogram.counts))} | {histogram.below} {histogram.above}"
-
-
-def _unpack(text: str) -> Histogram:
-    counts, (below, above) = (tuple(map(int, part.split())) for part in text.split("|"))
-    return Histogram(sum(counts), counts, below, above)

@@ -14,25 +14,34 @@ class CheckKind(NamedTuple):
     #: Whether an alert pages. `score` means only the score's, or any feature's if there is none.
     pages: Literal["always", "score", "never"]
     label: str
+    #: The pager's alert that it joins. Drift's is unnamed, and may stay acknowledged for months.
+    pager: str = ""
+    #: Its failure means that the period's data is no evidence that drift has ended.
+    distrusts: bool = False
     #: While it fails, drift could go unseen. This is how `psi status` then says so.
     blinds: str = ""
-    #: An alert of it means that the period's data is no evidence that drift has ended.
-    distrusts: bool = False
 
 
 _KINDS = (
     CheckKind("psi", "feature", "warn", "score", "drift"),
-    CheckKind("error", "feature", "warn", "score", "not counted", "a column cannot be counted"),
-    CheckKind("missing_rate", "feature", "warn", "never", "missing values"),
+    CheckKind("missing_rate", "feature", "warn", "score", "missing values", "missing"),
+    CheckKind("collapsed", "feature", "alert", "score", "nearly all rows in one bin", "collapsed"),
     CheckKind("out_of_range", "feature", "warn", "never", "values out of range"),
     CheckKind("unseen_categories", "feature", "warn", "never", "new categories"),
     CheckKind("unseen_segment", "segment", "warn", "never", "new segment"),
     CheckKind("absent_segment", "segment", "warn", "never", "absent segment"),
-    CheckKind("volume", "period", "alert", "always", "row count", distrusts=True),
-    CheckKind("expectations", "period", "warn", "always", "expectations", distrusts=True),
-    CheckKind("no_data", "period", "alert", "always", "no rows", "the last period has no rows"),
-    CheckKind("run_failed", "period", "alert", "always", "failed run", "the last run failed"),
-)
+    CheckKind("undated", "period", "warn", "never", "rows with no usable time", "undated"),
+    CheckKind("volume", "period", "alert", "always", "unusual row count", "data", True),
+    CheckKind("coverage", "period", "warn", "always", "days with no rows", "coverage", True),
+    CheckKind("stale", "period", "alert", "always", "a copy of the last period", "stale", True),
+    CheckKind("expectations", "period", "warn", "always", "failed expectation", "data", True),
+    CheckKind("error", "feature", "warn", "score", "cannot count", "data",
+              blinds="a column cannot be counted"),
+    CheckKind("no_data", "period", "alert", "always", "no rows", "data",
+              blinds="the last period has no rows"),
+    CheckKind("run_failed", "period", "alert", "always", "the run failed", "data",
+              blinds="the last run failed"),
+)  # fmt: skip
 CHECKS = {kind.name: kind for kind in _KINDS}
 
 #: Each expectation has an incident of its own, whose check is this and its name.

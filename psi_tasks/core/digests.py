@@ -9,11 +9,17 @@ from typing import Any
 
 from psi_tasks.core.findings import ExpectationResult, Finding
 from psi_tasks.core.fingerprint import fingerprint
-from psi_tasks.core.profile import Profile
+from psi_tasks.core.profile import WHOLE, Profile
 
 #: Rules that some stored runs lack, with the value that stands in: a monitor's, then a feature's.
-LATER_RULES: dict[str, Any] = {}
-LATER_FEATURE_RULES: dict[str, Any] = {}
+LATER_RULES: dict[str, Any] = {
+    "coverage": 0.1,
+    "undated": 0.03,
+    "stale": True,
+    "calendar": None,
+    "mix": None,
+}
+LATER_FEATURE_RULES: dict[str, Any] = {"blind": False}
 
 
 def with_later_rules(rules: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,6 +31,11 @@ def with_later_rules(rules: Mapping[str, Any]) -> dict[str, Any]:
 def rules_digest(rules: Mapping[str, Any]) -> str:
     features = {name: _changed(own, LATER_FEATURE_RULES) for name, own in rules["features"].items()}
     return fingerprint(_changed(rules, LATER_RULES) | {"features": features})
+
+
+def rules_differ(stored: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
+    """A run that did not judge its segments' mix has no rules for it that could have changed."""
+    return rules_digest(stored) != rules_digest(now if stored["mix"] else {**now, "mix": None})
 
 
 def scope_digest(
@@ -44,7 +55,9 @@ def result_digest(
     findings: Iterable[Finding],
     expectations: Iterable[ExpectationResult],
 ) -> str:
-    """Of the counts and the verdicts. A check adds to it only by failing."""
+    """Of the counts and the verdicts. A check, or a segment column's mix, adds only by failing."""
+    features = {*profile.histograms[WHOLE], *profile.errors}
+    findings = (f for f in findings if f.feature in features or f.is_news)
     counts = {
         segment: {name: [h.rows, h.counts, h.below, h.above] for name, h in histograms.items()}
         for segment, histograms in profile.histograms.items()

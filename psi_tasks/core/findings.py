@@ -113,7 +113,7 @@ class Finding:
         labels = short_labels([(b.label, b.kind) for b in self.bins])
         return "; ".join(
             f"{labels[self.bins.index(b)]} {'up' if b.actual_share > b.expected_share else 'down'} "
-            f"{b.expected_share:.1%} to {b.actual_share:.1%}"
+            f"from {b.expected_share:.1%} to {b.actual_share:.1%}"
             for b in self.movers(count)
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from psi_tasks.core.bins import MISSING, Histogram
 
@@ -23,6 +23,23 @@ class Profile:
     #: For some features, the whole population's rows by category in the (other) bin.
     unbinned: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
+    @property
+    def document(self) -> dict[str, Any]:
+        """Plain data, for the store."""
+        histograms = {
+            key: {name: pack(histogram) for name, histogram in found.items()}
+            for key, found in self.histograms.items()
+        }
+        return vars(self) | {"histograms": histograms}
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> Self:
+        histograms = {
+            key: {name: unpack(text) for name, text in found.items()}
+            for key, found in document["histograms"].items()
+        }
+        return cls(**{**document, "histograms": histograms})
+
 
 class Ranked(NamedTuple):
     """A value at some rank of a sorted sample, and how many rows hold that value."""
@@ -42,3 +59,17 @@ def segment_key(column: str, value: str | None) -> str:
     if value is None:
         return f"{column}={MISSING.label}"
     return f'{column}="{value}"' if value == MISSING.label else f"{column}={value}"
+
+
+def column_of(segment: str) -> str:
+    return segment.partition("=")[0]
+
+
+# Stored counts are one line of text: a YAML list would load ten times slower.
+def pack(histogram: Histogram) -> str:
+    return f"{' '.join(map(str, histogram.counts))} | {histogram.below} {histogram.above}"
+
+
+def unpack(text: str) -> Histogram:
+    counts, (below, above) = (tuple(map(int, part.split())) for part in text.split("|"))
+    return Histogram(sum(counts), counts, below, above)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from psi_tasks.alerts import incidents, messages
 from psi_tasks.alerts.incidents import Key
-from psi_tasks.alerts.telling import Route, tell
+from psi_tasks.alerts.telling import Route, Told, tell
 from psi_tasks.config import Endpoint, Project
 from psi_tasks.config.yaml_file import write_new
 from psi_tasks.connections import database_url, engine_for
-from psi_tasks.core.checks import Severity
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Evaluation
@@ -78,13 +77,16 @@ def _write_config(project: Project, url: str) -> None:
 def replay(job: Job) -> Iterator[tuple[Evaluation, list[WouldSend]]]:
     """Store each month in turn, with the messages that each route would have been sent."""
     still_open: dict[Key, incidents.Incident] = {}
-    told: dict[Route, dict[Key, Severity]] = {"page": {}, "digest": {}}
+    told: dict[Route, dict[Key, Told]] = {"page": {}, "digest": {}}
     previous = None
-    for evaluation, _ in run.backfill(job, MONTHS, recount=True):
+    for evaluation, *_ in run.backfill(job, MONTHS, recount=True):
         period = str(evaluation.run.period)
         seen = alerting.observed(job, evaluation)
         # Kept apart from the store's incidents, so that a second replay tells the same story.
-        for _, key, condition in incidents.moves(still_open.values(), seen, evaluation.run.period):
+        moves = incidents.moves(
+            still_open.values(), seen, evaluation.run.period, MONTHS[-1], incidents.Patience()
+        )
+        for _, key, condition in moves:
             still_open.pop(key, None)
             if condition:
                 still_open[key] = incidents.Incident(0, key, condition, "v1", period, period)

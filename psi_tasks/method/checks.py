@@ -2,23 +2,22 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from statistics import median
 from typing import NamedTuple
 
 from psi_tasks.config import Checks
-from psi_tasks.config.monitor import Volume
 from psi_tasks.core.bins import Bins, Histogram, NumericBins
-from psi_tasks.core.edges import short_edges
-from psi_tasks.core.findings import Check, ExpectationResult
+from psi_tasks.core.edges import short_edges, short_labels
 from psi_tasks.core.limits import MAX_FEATURES
-from psi_tasks.core.periods import Period
-from psi_tasks.core.words import few
-from psi_tasks.method.drift import g_test, rate_test
+from psi_tasks.method.drift import g_test
 
 #: Past this share of the baseline, the (other) bin can hide a change.
 LARGE_OTHER = 0.25
+
+#: A rise in missing scores of this much is an outage.
+_SCORE_GONE = 0.1
+_NEARLY_ALL = 0.9
 
 # Shares are ratios of counts, so a change of exactly the limit may round to just under it.
 _ROUNDING = 1e-12
@@ -30,6 +29,7 @@ class Change(NamedTuple):
     name: str
     detail: str | None = None
     p_value: float = 1.0
+    grave: bool = False
 
 
 class _Rate(NamedTuple):
@@ -42,13 +42,22 @@ class _Rate(NamedTuple):
 
 
 def feature_changes(
-    bins: Bins, expected: Histogram, actual: Histogram, checks: Checks, unbinned: Mapping[str, int]
+    bins: Bins,
+    expected: Histogram,
+    actual: Histogram,
+    checks: Checks,
+    unbinned: Mapping[str, int],
+    is_score: bool = False,
 ) -> Iterator[Change]:
     """`unbinned` counts the values behind the period's (other) bin, where they are known."""
     sides = (expected, actual)
     if checks.missing_rate:
         before, after = (_Rate(h.counts[-1], h.rows) for h in sides)
-        yield _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
+        change = _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
+        gone = is_score and after.share - before.share >= _SCORE_GONE - _ROUNDING
+        yield change._replace(grave=gone)
+    if is_score and (collapse := _collapse(bins, expected, actual)):
+        yield collapse
     if isinstance(bins, NumericBins):
         if checks.out_of_range and bins.limits:
             ranges = len(bins.bins) - len(bins.special) - 1
@@ -57,6 +66,15 @@ def feature_changes(
             yield _change("out_of_range", what, before, after, checks.out_of_range)
     elif checks.unseen_categories:
         yield _unseen(expected, actual, checks.unseen_categories, unbinned)
+
+
+def _collapse(bins: Bins, expected: Histogram, actual: Histogram) -> Change | None:
+    """Nearly all values are in one bin that held under half, as when a model returns a default."""
+    fullest = max(range(len(bins.bins) - 1), key=actual.counts.__getitem__)
+    before, after = (_Rate(h.counts[fullest], sum(h.counts[:-1])) for h in (expected, actual))
+    if after.share < _NEARLY_ALL or before.share >= 0.5:
+        return None
+    return _change("collapsed", f"in {short_labels(bins.bins)[fullest]}", before, after, 0)
 
 
 @lru_cache(MAX_FEATURES)
@@ -69,6 +87,10 @@ def other_is_large(actual: Histogram, checks: Checks) -> bool:
     """Whether `unseen_categories` could fail, and so needs the values behind (other)."""
     least = checks.unseen_categories
     return least is not None and _other(actual).share >= least - _ROUNDING
+
+
+def other_share(histogram: Histogram) -> float:
+    return _other(histogram).share
 
 
 def commonest(unbinned: Mapping[str, int]) -> list[tuple[str, int]]:
@@ -130,34 +152,3 @@ def _change(
         return Change(name)
     p_value = g_test(*([r.events, max(r.rows - r.events, 0)] for r in (before, after)))
     return Change(name, f"{after.share:.1%} {what}, against {before.share:.1%}", p_value)
-
-
-def comparable_periods(period: Period) -> list[Period]:
-    """The three periods that set the usual volume. A day is compared with the same weekday."""
-    step = 7 if period.length == "daily" else 1
-    return [period.shift(-step * back) for back in (3, 2, 1)]
-
-
-def usual_rows(
-    period: Period, recent: Mapping[Period, int], reference: Mapping[Period, int]
-) -> float | None:
-    """The median of recent periods with rows, else of the baseline's earlier periods."""
-    counts = [rows for p in comparable_periods(period) if (rows := recent.get(p))]
-    counts = counts or [rows for p, rows in reference.items() if rows and p < period]
-    return float(median(counts)) if counts else None
-
-
-def volume_check(
-    rows: int, usual: float | None, volume: Volume | None, significance: float
-) -> Check | None:
-    if not (rows and usual and volume) or volume.low < rows / usual < volume.high:
-        return None
-    # Two counts from one Poisson rate split their total evenly.
-    failed = rate_test(rows, rows + usual, 0.5) <= significance
-    return Check("volume", f"{rows:,} rows, against a usual {usual:,.0f}", failed)
-
-
-def expectations_check(results: Iterable[ExpectationResult]) -> Check | None:
-    if not (failed := [result.name for result in results if result.critical and not result.passed]):
-        return None
-    return Check("expectations", f"failed {few(failed)}")

@@ -1,7 +1,7 @@
 """Turns a period's Profile and the reference Profile into Findings."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -16,8 +16,10 @@ from psi_tasks.method.checks import (
     commonest,
     feature_changes,
     other_is_large,
+    other_share,
     segment_change,
 )
+from psi_tasks.method.mix import mixes
 
 Points = Sequence[float | None]
 #: Given features and their binned categories, the rows of each other category.
@@ -34,13 +36,30 @@ class Standard:
     rules: Mapping[str, Rules]
     significance: float
     points: Mapping[str, Points] = field(default_factory=dict)
+    #: Features whose bins see too few of their rows to vouch for them.
+    blind: Collection[str] = ()
+    score: str | None = None
+    #: The segment columns that are no features, with the rules for their mix.
+    mixed: Mapping[str, Rules] = field(default_factory=dict)
 
     @classmethod
     def of(cls, method: Method, bins: Mapping[str, Bins], reference: Profile) -> Self:
         """For bins that were just fitted. A feature that has none is judged as an error."""
         rules = {name: method.rules(name) for name in [*method.features, *bins]}
         points = {n: points_by_bin(n, bins[n], given) for n in bins if (given := rules[n].points)}
-        return cls(bins, reference, rules, method.significance, points)
+        blind = blind_features(method, bins, reference)
+        return cls(bins, reference, rules, method.significance, points, blind)
+
+
+def blind_features(method: Method, bins: Mapping[str, Bins], reference: Profile) -> set[str]:
+    """Those with over half of their reference values in (other), unless their `type` was chosen."""
+    return {
+        name
+        for name, histogram in reference.histograms[WHOLE].items()
+        if isinstance(bins.get(name), CategoryBins)
+        and other_share(histogram) > 0.5
+        and not method.feature(name).type
+    }
 
 
 def looked_into(standard: Standard, counted: Profile, look_up: LookUp) -> Profile:
@@ -58,8 +77,8 @@ def looked_into(standard: Standard, counted: Profile, look_up: LookUp) -> Profil
 def judge(standard: Standard, actual: Profile, shared: Sequence[Check] = ()) -> list[Finding]:
     """`shared` are checks of the period as a whole.
 
-    The whole population and the segments are adjusted as separate families, so that adding a
-    segment never changes the overall verdict.
+    The whole population's features, the segment columns' mixes and the segments are adjusted as
+    separate families, so that adding a segment changes no feature's overall verdict.
     """
     whole = [_draft(standard, actual, WHOLE, name) for name in standard.rules]
     keys = sorted({*standard.reference.rows, *actual.rows} - {WHOLE})
@@ -68,7 +87,15 @@ def judge(standard: Standard, actual: Profile, shared: Sequence[Check] = ()) -> 
         key = segment_key(column, "*")
         parts += [(replace(_blank(standard, f.feature, key), note=error), []) for f, _ in whole]
     level = standard.significance
-    return [*_decide(whole, level, shared), *_decide(parts, level, shared)]
+    families = (whole, _mix_drafts(standard, actual), parts)
+    return [finding for family in families for finding in _decide(family, level, shared)]
+
+
+def _mix_drafts(standard: Standard, actual: Profile) -> list[_Draft]:
+    rules = {c: its for c, its in standard.mixed.items() if c not in actual.segment_errors}
+    bins, reference, counted = mixes(rules, standard.reference, actual)
+    of_mixes = Standard(bins, reference, rules, standard.significance)
+    return [_draft(of_mixes, counted, WHOLE, column) for column in rules]
 
 
 def points_by_bin(name: str, bins: Bins, given: tuple[float, ...] | dict[str, float]) -> Points:
@@ -116,7 +143,16 @@ def _draft(standard: Standard, actual: Profile, key: str, name: str) -> _Draft:
     bins = standard.bins[name]
     finding = _measure(blank, bins, expected, counted, rules, standard.points.get(name))
     unbinned = actual.unbinned.get(name, {}) if key == WHOLE else {}
-    return finding, list(feature_changes(bins, expected, counted, rules.checks, unbinned))
+    if name in standard.blind:
+        unseen = other_share(standard.reference.histograms[WHOLE][name])
+        note = (
+            f"{unseen:.0%} of the baseline's values are in (other), where no change shows. If they "
+            "are numbers held as text, convert them. Else raise `max_categories`, set "
+            "`type: categorical`, or leave the feature out."
+        )
+        finding = replace(finding, status="inconclusive", note=note)
+    is_score = name == standard.score
+    return finding, list(feature_changes(bins, expected, counted, rules.checks, unbinned, is_score))
 
 
 def _measure(
@@ -166,7 +202,9 @@ def _decide(family: Sequence[_Draft], level: float, shared: Sequence[Check]) -> 
     findings = []
     for finding, changes in family:
         p_value = None if finding.p_value is None else next(adjusted)
-        own = [Check(c.name, c.detail or "", next(adjusted_checks) <= level) for c in changes]
+        own = [
+            Check(c.name, c.detail or "", next(adjusted_checks) <= level, c.grave) for c in changes
+        ]
         checks = (*(check for check in own if check.detail), *shared)
         drifted = p_value is not None and p_value <= level and finding.band != "stable"
         status = finding.status

@@ -1,18 +1,21 @@
 """Plan: a monitor joined with one baseline version. It says what to count and how to judge it."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from psi_tasks.config import Monitor
+from psi_tasks.config import Monitor, Rules
 from psi_tasks.core import digests
-from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.baseline import IMPORTED_BINS, Baseline
 from psi_tasks.core.bins import Bins, NumericBins
 from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import WHOLE, Profile, segment_key
-from psi_tasks.method.judge import Points, Standard, points_by_bin
+from psi_tasks.core.redaction import redact
+from psi_tasks.method import stored_rules
+from psi_tasks.method.judge import Points, Standard, blind_features, points_by_bin
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Plan:
     monitor: Monitor
     baseline: Baseline
     #: What `expectations.describe` gives: the rules, for the record.
-    expectations: object = None
+    expectations: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def bins(self) -> dict[str, Bins]:
@@ -76,7 +79,37 @@ class Plan:
                 except ConfigError:
                     if self._is_latest:  # Else they describe a later version's bins.
                         raise
-        return Standard(self.bins, self.baseline.profile, rules, self.monitor.significance, points)
+        monitor, reference = self.monitor, self.baseline.profile
+        blind = blind_features(monitor, self.bins, reference)
+        mixed = {column: self._mix_rules for column in self.segments if column not in rules}
+        return Standard(
+            self.bins, reference, rules, monitor.significance, points, blind, monitor.score, mixed
+        )
+
+    @cached_property
+    def _mix_rules(self) -> Rules:
+        """The monitor's own. A value that has no bin is `unseen_segment`'s to report."""
+        rules = self.monitor.rules("")
+        return replace(rules, checks=rules.checks.model_copy(update={"unseen_categories": None}))
+
+    @cached_property
+    def fits_baseline(self) -> bool:
+        """Whether the monitor still chooses the rows that the baseline counted, if it has any."""
+        return not self.baseline.period_rows or self._counted == self.monitor.source.described
+
+    @cached_property
+    def same_filter(self) -> bool:
+        source = self.monitor.source
+        where = self._counted.partition(" where ")[2]
+        return not source.query and where == redact(source.where or "")
+
+    @property
+    def _counted(self) -> str:
+        return self.baseline.provenance.source.partition(IMPORTED_BINS)[0]
+
+    @cached_property
+    def selection_digest(self) -> str:
+        return fingerprint(self.monitor.selection)
 
     @cached_property
     def reference_rows(self) -> dict[Period, int]:
@@ -96,26 +129,19 @@ class Plan:
     @cached_property
     def rules(self) -> dict[str, Any]:
         """All that decides the verdicts, given the counts. It is stored with each run."""
-        volume = self.monitor.volume
+        monitor, standard = self.monitor, self._standard
         features = {
-            name: {
-                "warn": r.thresholds.warn,
-                "alert": r.thresholds.alert,
-                "smoothing": r.smoothing.method,
-                "epsilon": r.smoothing.epsilon,
-                "strength": r.smoothing.strength,
-                "missing_rate": r.checks.missing_rate,
-                "out_of_range": r.checks.out_of_range,
-                "unseen_categories": r.checks.unseen_categories,
-                "points": self._standard.points.get(name),
-            }
-            for name, r in self._standard.rules.items()
+            name: stored_rules.of_feature(rules, standard.points.get(name), name in standard.blind)
+            for name, rules in standard.rules.items()
         }
         return {
-            "significance": self.monitor.significance,
-            "volume": [volume.low, volume.high] if volume else None,
+            "significance": monitor.significance,
+            "volume": [monitor.volume.low, monitor.volume.high] if monitor.volume else None,
+            **monitor.completeness.model_dump(),
+            "calendar": monitor.calendar.model_dump(mode="json", exclude_defaults=True) or None,
             "expectations": self.expectations,
             "features": features,
+            "mix": stored_rules.of_feature(self._mix_rules) if standard.mixed else None,
         }
 
     @cached_property
@@ -124,6 +150,12 @@ class Plan:
 
     def ignored_settings(self) -> Iterator[str]:
         """Bins are frozen, so a later change to them in the monitor file does nothing."""
+        if not self.fits_baseline:
+            yield (
+                f"`source` (its table, path, query or `where`) differs from what baseline "
+                f"{self.baseline.version} counted: {self._counted}. "
+                "Create a new version, unless other rows are meant to be compared with it."
+            )
         for name, bins in self.bins.items():
             feature = self.monitor.feature(name)
             if isinstance(bins, NumericBins):

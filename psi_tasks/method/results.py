@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from psi_tasks.config import Smoothing
 from psi_tasks.core.findings import Finding
 from psi_tasks.core.runs import Evaluation, Revision, Run
-from psi_tasks.method import drift
+from psi_tasks.method import drift, stored_rules
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,8 @@ def results_of(
         return [Result(run, finding, revision) for finding in evaluation.findings]
     same_bins = previous.run.baseline_digest == run.baseline_digest
     before = {(f.segment, f.feature): f for f in previous.findings}
-    smoothing = {
-        name: Smoothing(method=r["smoothing"], epsilon=r["epsilon"], strength=r["strength"])
-        for name, r in run.rules["features"].items()
-    }
+    names = {finding.feature for finding in evaluation.findings}
+    smoothing = {n: stored_rules.smoothing(stored_rules.of_finding(run.rules, n)) for n in names}
     results = []
     for finding in evaluation.findings:
         last = before.get((finding.segment, finding.feature))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from psi_tasks import __version__
 from psi_tasks.baselines import file as baseline_file
 from psi_tasks.config import Feature
-from psi_tasks.core.baseline import Baseline, Provenance
+from psi_tasks.core.baseline import IMPORTED_BINS, Baseline, Provenance
 from psi_tasks.core.bins import Bins, NumericBins
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.findings import Finding
@@ -14,7 +14,9 @@ from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.redaction import redact
 from psi_tasks.method.advice import SENSITIVITY_BINS, Sensitivity
 from psi_tasks.method.judge import Standard, judge
+from psi_tasks.method.usual import PATTERN_PERIODS
 from psi_tasks.pipeline.job import Job
+from psi_tasks.sources.census import take_census
 from psi_tasks.sources.fitting import fit_bins
 from psi_tasks.sources.rows import Rows
 
@@ -38,7 +40,8 @@ def create(
         table.refuse_stray_times(bounds_of(periods))
         for name in (*monitor.feature_names, *monitor.segments):
             table.columns.find_countable(name)
-        period_rows = table.row_counts(bounds_of(periods))
+        census = take_census(table, periods[0].start, periods[-1].end, job.today())
+        period_rows = [sum(census.days(period)) for period in periods]
         if not any(period_rows):
             raise ConfigError(
                 f"{table.database.label} has no rows from {periods[0]} to {periods[-1]}. "
@@ -54,7 +57,7 @@ def create(
         profile = _count(rows, bins, monitor.segments)
     Standard.of(monitor, bins, profile)  # Raises if `points` do not fit the bins.
     described = monitor.source.described
-    described += f", in the bins of {imported_from}" if imported_from else ""
+    described += IMPORTED_BINS + imported_from if imported_from else ""
     created = Baseline(
         job.name,
         version,
@@ -64,6 +67,8 @@ def create(
         monitor.segments,
         {str(period): count for period, count in zip(periods, period_rows, strict=True)},
         points or {},
+        {str(p): census.days(p) for p in periods[-PATTERN_PERIODS:] if len(p.days) > 1},
+        census.undated,
     )
     baseline_file.save(job.project, created)
     return created

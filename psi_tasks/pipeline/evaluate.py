@@ -2,18 +2,23 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from psi_tasks import expectations
+from psi_tasks.core.days import Census
 from psi_tasks.core.periods import Period, bounds_of
-from psi_tasks.core.profile import WHOLE
+from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.redaction import redact
 from psi_tasks.core.runs import Evaluation
-from psi_tasks.method.checks import comparable_periods, usual_rows
-from psi_tasks.method.evaluation import Scan, evaluation_of
+from psi_tasks.method.completeness import repeats
+from psi_tasks.method.evaluation import Counted, Scan, evaluation_of
 from psi_tasks.method.judge import looked_into
 from psi_tasks.method.plan import Plan
+from psi_tasks.method.timeline import Timeline
 from psi_tasks.pipeline.job import Job
+from psi_tasks.pipeline.profiles import Profiles
+from psi_tasks.sources.census import take_census
 from psi_tasks.sources.rows import Unbinned
 from psi_tasks.sources.table import Table
 
@@ -26,16 +31,35 @@ def plan_for(job: Job, version: str) -> Plan:
     return Plan(job.monitor, job.baseline(version), rules)
 
 
-def evaluate(job: Job, plan: Plan, periods: Sequence[Period]) -> Iterator[Evaluation]:
-    """Ascending periods, in as few passes as may be. Each is yielded as soon as it is judged."""
+def evaluate(
+    job: Job, plan: Plan, periods: Sequence[Period], timeline: Timeline
+) -> Iterator[Evaluation]:
+    """Ascending periods, in as few passes as may be.
+
+    Each is yielded as soon as it is judged, so that the caller can put it on the timeline.
+    """
     remaining = list(periods)
     while remaining:
         end = remaining[0].shift(PERIODS_PER_PASS)
-        yield from _one_pass(job, plan, [period for period in remaining if period < end])
-        remaining = [period for period in remaining if period >= end]
+        now = [period for period in remaining if period < end]
+        yield from _one_pass(job, plan, now, timeline, periods[-1])
+        remaining = remaining[len(now) :]
 
 
-def _one_pass(job: Job, plan: Plan, periods: Sequence[Period]) -> Iterator[Evaluation]:
+def census_for(
+    job: Job, table: Table, timeline: Timeline, span: Sequence[Period], with_undated: bool = True
+) -> Census:
+    """Of the span, and of the periods before it that the timeline lacks."""
+    periods = timeline.census_start(span[0]).through(span[-1])
+    today = job.today() if with_undated and job.monitor.completeness.undated else None
+    census = take_census(table, periods[0].start, periods[-1].end, today)
+    timeline.add_census(census, periods)
+    return census
+
+
+def _one_pass(
+    job: Job, plan: Plan, periods: Sequence[Period], timeline: Timeline, last: Period
+) -> Iterator[Evaluation]:
     span = periods[0].through(periods[-1])
     job.progress(f"Counting {span[0]}" + (f" to {span[-1]}" if len(span) > 1 else ""))
     scanned_at, started = job.clock.now(), time.perf_counter()
@@ -43,26 +67,28 @@ def _one_pass(job: Job, plan: Plan, periods: Sequence[Period]) -> Iterator[Evalu
         table.refuse_stray_times(bounds_of(span))
         rows = table.rows(bounds_of(span))
         tally = rows.count(plan.bins, plan.segments)
-        recent = earlier_rows(table, plan, span[0])
-        recent |= {period: tally.rows(i) for i, period in enumerate(span)} | plan.reference_rows
+        census = census_for(job, table, timeline, span)
         sql = redact(";\n\n".join(table.statements))
         scan = Scan(sql, scanned_at, time.perf_counter() - started)
-        unbinned = Unbinned(rows)
+        unbinned, earlier = Unbinned(rows), Profiles(job, plan, timeline.history, table)
         for period in periods:
             index = span.index(period)
             profile = plan.complete(tally.profile(index))
             profile = looked_into(plan.standard(), profile, partial(unbinned.of, period=index))
             total = profile.rows[WHOLE]
             results = expectations.run(job.monitor, job.project.folder, table, period, total)
-            usual = usual_rows(period, recent, plan.reference_rows)
-            yield evaluation_of(job.name, plan, period, profile, results, usual, scan)
+            expected = timeline.expected(period, total)
+            days = census.days(period)
+            evidence = timeline.evidence(period, days, expected, census.undated, period == last)
+            evidence = replace(evidence, repeats=_repeats(period, profile, timeline, earlier))
+            earlier.keep(period, profile)
+            counted = Counted(period, profile, results, expected.rows, evidence, scan)
+            yield evaluation_of(job.name, plan, counted)
 
 
-def earlier_rows(table: Table, plan: Plan, first: Period) -> dict[Period, int]:
-    """Usual volume comes from the source, so that it does not depend on the order of runs."""
-    before = comparable_periods(first)[0].through(first.shift(-1))
-    unknown = [period for period in before if period not in plan.reference_rows]
-    if not (unknown and plan.monitor.volume):
-        return {}
-    span = unknown[0].through(unknown[-1])
-    return dict(zip(span, table.row_counts(bounds_of(span)), strict=True))
+def _repeats(period: Period, profile: Profile, timeline: Timeline, earlier: Profiles) -> bool:
+    """The previous period's counts are fetched only if it has just as many rows."""
+    previous = timeline.previous(period)
+    if not previous or timeline.seen[previous].rows != profile.rows[WHOLE]:
+        return False
+    return repeats(profile.histograms[WHOLE], earlier.of(previous).histograms[WHOLE])

@@ -6,8 +6,9 @@ from uuid import uuid4
 
 from psi_tasks.alerts import messages
 from psi_tasks.alerts.silences import Silence, refuse_useless
+from psi_tasks.alerts.telling import after_discarding
 from psi_tasks.core.errors import ConfigError, suggest
-from psi_tasks.pipeline import delivery
+from psi_tasks.pipeline import alerting, delivery
 from psi_tasks.pipeline.job import Job
 from psi_tasks.store import incidents, outbox, told
 from psi_tasks.store.incidents import Event, Record
@@ -52,6 +53,14 @@ def unsilence(job: Job, ids: Sequence[int], actor: str) -> list[int]:
 
 
 def deliver(job: Job, actor: str) -> int:
+    """Tell the channels all that they have yet to hear."""
+    try:
+        _ = job.monitor
+    except ConfigError as error:  # A broken file must not hold up what is in the outbox.
+        job.note(str(error))
+    else:
+        with job.store.write(job.name) as connection:
+            alerting.announce(job, connection)
     if sent := delivery.deliver(job):
         _record(job, "delivered", actor, f"{sent} from the outbox")
     return sent
@@ -61,16 +70,22 @@ def discard(job: Job, channel: str, actor: str) -> int:
     """Give up on a channel's undelivered messages. Returns how many there were."""
     with job.store.write(job.name) as connection:
         waiting = outbox.pending(connection, job.name)
-        titles = [p.notification.title for p in waiting if p.channel == channel]
-        if not titles:
+        dropped = [p.notification for p in waiting if p.channel == channel]
+        if not dropped:
             hint = suggest(channel, dict.fromkeys(p.channel for p in waiting))
             raise ConfigError(f"{job.name} has no undelivered messages for {channel!r}. {hint}")
         outbox.discard(connection, job.name, channel)
-        told.replace(connection, job.name, channel, {})
+        closed = (key for message in dropped for key in message.closes)
+        doubled = any(messages.DOUBLED in message.alerts for message in dropped)
+        unsure = after_discarding(told.to(connection, job.name, channel), closed, doubled)
+        told_as = told.known_as(connection, job.name, channel) or dropped[-1].told_as
+        told.replace(connection, job.name, channel, unsure, told_as)
         now = job.clock.now()
-        events = (Event("discarded", now, actor=actor, note=f"{channel}: {t}") for t in titles)
+        events = (
+            Event("discarded", now, actor=actor, note=f"{channel}: {m.title}") for m in dropped
+        )
         incidents.record(connection, job.name, *events)
-    return len(titles)
+    return len(dropped)
 
 
 def try_channels(job: Job, names: Collection[str], actor: str) -> dict[str, str]:

@@ -3,8 +3,12 @@
 from datetime import UTC, datetime
 
 from psi_tasks.core.errors import PsiError
-from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.core.periods import Period
+from psi_tasks.method.coverage import lack
+from psi_tasks.method.timeline import Timeline
+from psi_tasks.pipeline.evaluate import census_for, plan_for
 from psi_tasks.pipeline.job import Job
+from psi_tasks.pipeline.run import history_if_any
 
 
 class NotReady(PsiError):
@@ -34,7 +38,14 @@ def next_look(job: Job, period: Period) -> datetime | None:
 
 
 def is_ready(job: Job, period: Period) -> bool:
+    """By default, once the last day that usually has rows has some. A closed day always is."""
+    plan = plan_for(job, job.monitor.version_for(period))
+    timeline = Timeline(plan, history_if_any(job))
     with job.table() as table:
+        days = census_for(job, table, timeline, [period], with_undated=False).days(period)
+        expected = timeline.expected(period)
+        if expected.closed:
+            return True
         if query := job.monitor.airflow.ready:
             return table.says_ready(query, period)
-        return table.row_counts(bounds_of([period]))[0] > 0
+    return any(days) and not lack(days, expected.due).to_the_end

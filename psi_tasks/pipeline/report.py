@@ -59,7 +59,7 @@ def write_overview(
     summaries = []
     for name in names:
         try:
-            job = Job(project, name, clock)
+            job = Job(project, name, clock, on_record=True)
             summaries.append(_summary(job, _dossier(job, None, None)))
         except ConfigError as error:
             point = Point("blind", "Its settings cannot be read", str(error))

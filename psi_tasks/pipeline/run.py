@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 from psi_tasks.core.errors import PsiError, reason
 from psi_tasks.core.periods import Period
-from psi_tasks.core.runs import Effect, Evaluation
+from psi_tasks.core.runs import Evaluation, History
+from psi_tasks.method import restating
 from psi_tasks.method.plan import Plan
-from psi_tasks.pipeline import alerting, delivery
+from psi_tasks.method.timeline import Timeline
+from psi_tasks.pipeline import delivery
+from psi_tasks.pipeline.committing import BeforeItBegan, Stored, commit, judge_again
 from psi_tasks.pipeline.evaluate import evaluate, plan_for
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import baselines, runs
-
-
-class Stored(NamedTuple):
-    evaluation: Evaluation
-    effect: Effect
+from psi_tasks.store import baselines, findings, monitors, runs
 
 
 class Ran(NamedTuple):
@@ -28,11 +26,17 @@ class Ran(NamedTuple):
     undelivered: PsiError | None = None
 
 
-def run(job: Job, period: Period) -> Ran:
+class _Work(NamedTuple):
+    period: Period
+    plan: Plan
+    need: restating.Need
+
+
+def run(job: Job, period: Period, force: bool = False) -> Ran:
     """The whole of `psi run`. Airflow makes a task of each step, so as to retry it alone."""
     job.refuse_unfinished(period, "Use --preview to see it so far, without storing it.")
     with paging_on_failure(job, period):
-        stored = store(job, period)
+        stored = store(job, period, force)
     try:
         return Ran(stored, delivery.deliver(job))
     except PsiError as error:
@@ -47,76 +51,98 @@ def paging_on_failure(
     try:
         yield
     except Exception as error:
-        if is_final(error):
+        if is_final(error) and not isinstance(error, BeforeItBegan):
             for problem in delivery.page_failure(job, period, reason(error)):
                 job.note(problem)
         raise
 
 
-def store(job: Job, period: Period) -> list[Stored]:
+def store(job: Job, period: Period, force: bool = False) -> list[Stored]:
     """Evaluate the period, after any that `lookback` recounts, and fill the outbox."""
-    return [
-        _commit(job, plan, evaluation, notify=evaluation.run.period == period)
-        for plan, periods in _by_baseline(job, [*_lookback(job, period), period])
-        for evaluation in evaluate(job, plan, periods)
-    ]
+    work = _planned(job, [*_lookback(job, period), period])
+    return list(_counted(job, work, force, notify=period))
 
 
-def backfill(job: Job, periods: Sequence[Period], recount: bool = False) -> Iterator[Stored]:
-    """Evaluate the periods that are not current. Nobody is notified."""
+def backfill(
+    job: Job, periods: Sequence[Period], recount: bool = False, force: bool = False
+) -> Iterator[Stored]:
+    """Count the periods that need it, and judge again those that need no more. Nobody is told."""
     job.refuse_unfinished(periods[-1])
-    for plan, governed in _by_baseline(job, periods):
-        needed = governed if recount else _not_current(job, plan, governed)
-        for done, evaluation in enumerate(evaluate(job, plan, needed), 1):
-            job.progress(f"Storing {evaluation.run.period} ({done} of {len(needed)})")
-            yield _commit(job, plan, evaluation, notify=False)
+    work = _planned(job, periods)
+    to_count = [w for w in work if recount or force or w.need == "count"]
+    for done, stored in enumerate(_counted(job, to_count, force), 1):
+        job.progress(f"Stored {stored.evaluation.run.period} ({done} of {len(to_count)})")
+        yield stored
+    for period, plan, need in () if recount or force else work:
+        if need == "judge" and (stored_again := judge_again(job, plan, period)):
+            yield stored_again
 
 
 def preview(job: Job, period: Period, version: str | None = None) -> Evaluation:
-    """Evaluate without touching the store, under any baseline version."""
+    """Evaluate under any baseline version, and store nothing. It can do without a store."""
     plan = plan_for(job, version or job.monitor.version_for(period))
-    (evaluation,) = evaluate(job, plan, [period])
+    (evaluation,) = evaluate(job, plan, [period], Timeline(plan, history_if_any(job)))
     return evaluation
 
 
-def _by_baseline(job: Job, periods: Sequence[Period]) -> list[tuple[Plan, list[Period]]]:
-    """Every baseline is loaded and checked first, so that a bad one stops all before it starts."""
-    groups = groupby(periods, job.monitor.version_for)
-    plans = [(plan_for(job, version), list(governed)) for version, governed in groups]
+def history_if_any(job: Job) -> History:
+    try:
+        return history(job)
+    except PsiError as error:
+        job.note(f"The usual volume comes from the source alone. {error}")
+        return History()
+
+
+def history(job: Job) -> History:
     with job.store.read() as connection:
-        for plan, _ in plans:
+        return monitors.history(connection, job.name, job.monitor.period)
+
+
+def _planned(job: Job, periods: Sequence[Period]) -> list[_Work]:
+    """Every baseline is loaded and checked first, so that a bad one stops all before it starts."""
+    plans = {v: plan_for(job, v) for v in dict.fromkeys(map(job.monitor.version_for, periods))}
+    work: list[_Work] = []
+    with job.store.read() as connection:
+        for plan in plans.values():
             baselines.refuse_changed(connection, job.name, plan.baseline)
-    return plans
+        stored = {r.run.period: r for r in runs.revisions(connection, job.name, periods)}
+        for period in periods:
+            plan = plans[job.monitor.version_for(period)]
+            if revision := stored.get(period):
+                held = findings.holding(connection, revision)
+                plan = restating.keeping(plan, revision.run, held)
+                # Equal plans are one object, so that their periods share a pass.
+                plan = work[-1].plan if work and _is_same(work[-1].plan, plan) else plan
+                work.append(_Work(period, plan, restating.need(plan, revision.run, held)))
+            else:
+                work.append(_Work(period, plan, "count"))
+    return work
+
+
+def _is_same(one: Plan, other: Plan) -> bool:
+    return one is other or (one.baseline is other.baseline and one.monitor == other.monitor)
+
+
+def _counted(
+    job: Job, work: Sequence[_Work], force: bool, notify: Period | None = None
+) -> Iterator[Stored]:
+    for _, group in groupby(work, lambda w: id(w.plan)):
+        alike = list(group)
+        plan = alike[0].plan
+        timeline = Timeline(plan, history(job))
+        for evaluation in evaluate(job, plan, [w.period for w in alike], timeline):
+            stored = commit(job, plan, timeline, evaluation, force, evaluation.run.period == notify)
+            if stored.effect != "skipped":
+                timeline.record(stored.evaluation.run)
+            yield stored
 
 
 def _lookback(job: Job, period: Period) -> list[Period]:
-    """The periods to recount, going no further back than the monitor's history."""
+    """The periods to recount: none from before the monitor's history, and none withdrawn."""
     if not job.monitor.lookback:
         return []
     with job.store.read() as connection:
-        stored = runs.revisions(connection, job.name)
-    earlier = period.shift(-job.monitor.lookback).through(period.shift(-1))
-    return [p for p in earlier if stored and p.start >= stored[0].run.period.start]
-
-
-def _not_current(job: Job, plan: Plan, periods: Sequence[Period]) -> list[Period]:
-    with job.store.read() as connection:
-        unsettled = runs.unsettled(connection, job.name)
-        current = {
-            stored.run.period
-            for stored in runs.revisions(connection, job.name)
-            if stored.run.scope_digest == plan.scope_digest
-            and stored.run.rules_digest == plan.rules_digest
-        }
-    return [period for period in periods if period not in current or str(period) in unsettled]
-
-
-def _commit(job: Job, plan: Plan, evaluation: Evaluation, notify: bool) -> Stored:
-    with job.store.write(job.name) as connection:
-        baselines.pin(connection, job.name, plan.baseline, job.clock.now())
-        effect = runs.save(connection, evaluation)
-        if effect != "stale":
-            alerting.move_incidents(job, connection, evaluation)
-        if notify:
-            alerting.announce(job, connection)
-    return Stored(evaluation, effect)
+        stored = runs.statuses(connection, job.name, period.length)
+    begun = min((p for p, status in stored.items() if status), default=period)
+    earlier = max(begun, period.shift(-job.monitor.lookback)).through(period.shift(-1))
+    return [p for p in earlier if stored.get(p, "never stored")]

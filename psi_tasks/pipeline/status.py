@@ -6,30 +6,52 @@ from datetime import datetime
 
 from psi_tasks.alerts.health import Health, missing_periods
 from psi_tasks.alerts.silences import Silence
+from psi_tasks.config import Project
 from psi_tasks.core.errors import ConfigError
+from psi_tasks.pipeline import alerting
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import baselines, incidents, outbox, runs
+from psi_tasks.store import Store, baselines, incidents, monitors, outbox, runs
 from psi_tasks.store.incidents import Event, Record
 
 
+def monitor_names(project: Project) -> list[str]:
+    """Those with a file, and those without one that still have something open."""
+    with Store.of(project).read() as connection:
+        unfinished = {
+            n: monitors.remembered(connection, n) for n in monitors.unfinished(connection)
+        }
+    ours = (
+        name
+        for name, facts in unfinished.items()
+        if not (facts.folder and project.shares_default_store_with(facts.folder, name))
+    )
+    return sorted({*project.monitor_names(), *ours})
+
+
 def status(job: Job) -> Health:
-    monitor = job.monitor
+    monitor, now = job.monitor, job.clock.now()
     with job.store.read() as connection:
-        every = runs.statuses(connection, job.name)
+        every = runs.statuses(connection, job.name, monitor.period)
+        closed_weekdays = monitors.remembered(connection, job.name).closed_weekdays
         open_now = incidents.open_incidents(connection, job.name)
-        undelivered = len(outbox.pending(connection, job.name))
-    stored = {period: s for period, s in every.items() if period.length == monitor.period}
-    gaps, overdue = missing_periods(monitor, stored, job.clock.now())
-    last = max(stored, default=None)
+        waiting = outbox.pending(connection, job.name)
+        news = [telling.news for telling in alerting.tellings(job, connection).values()]
+    stored = {period: s for period, s in every.items() if period <= job.last_complete()}
+    gaps, overdue = missing_periods(monitor, stored, closed_weekdays, now)
+    last = max((period for period, s in stored.items() if s), default=None)
     return Health(
         job.name,
         {key: incident.condition for key, incident in open_now.items()},
         last,
         stored[last] if last else None,
         gaps,
-        overdue,
-        undelivered,
-        _unrunnable(job),
+        overdue=() if job.gone else overdue,
+        undelivered=sum(not p.refused_at for p in waiting),
+        unrunnable=None if job.gone else _unrunnable(job),
+        untold=len(open_now.keys() & set().union(*news)),
+        refusals=[str(p.last_error) for p in waiting if p.refused_at],
+        withdrawn=sorted(period for period, s in every.items() if not s),
+        abandoned=job.gone and bool(open_now or waiting),
     )
 
 
@@ -77,3 +99,8 @@ def alerts(job: Job, closed_too: bool = False) -> Alerts:
 def events(job: Job) -> list[Event]:
     with job.store.read() as connection:
         return incidents.events_of(connection, job.name)
+
+
+def has_news(job: Job) -> bool:
+    with job.store.read() as connection:
+        return any(telling.news for telling in alerting.tellings(job, connection).values())

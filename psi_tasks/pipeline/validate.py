@@ -10,8 +10,10 @@ from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.core.redaction import redact
 from psi_tasks.method.plan import Plan
-from psi_tasks.pipeline.evaluate import earlier_rows, plan_for
+from psi_tasks.method.timeline import Timeline
+from psi_tasks.pipeline.evaluate import census_for, plan_for
 from psi_tasks.pipeline.job import Job
+from psi_tasks.pipeline.run import history_if_any
 from psi_tasks.sources.table import Table
 from psi_tasks.store import baselines
 
@@ -62,7 +64,7 @@ def statements(job: Job, period: Period) -> list[str]:
         table.dry_run = True
         table.refuse_stray_times(bounds_of([period]))
         table.rows(bounds_of([period])).count(plan.bins, plan.segments)
-        earlier_rows(table, plan, period)
+        census_for(job, table, Timeline(plan, history_if_any(job)), [period])
         required, optional = table.database.dialect.session(job.monitor.source.timeout)
     return [redact(sql) for sql in (*required, *optional, *table.statements)]
 

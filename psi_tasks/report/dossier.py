@@ -62,6 +62,7 @@ class Dossier:
                 Health(self.name, {}) if newer else health,
                 gaps=list(filter(within, [*before, *health.gaps])),
                 overdue=list(filter(within, health.overdue)),
+                withdrawn=list(filter(within, health.withdrawn)),
             ),
             newer=newer,
             incidents=incidents,

@@ -4,6 +4,7 @@ RULE_COLUMNS = (
     *("warn", "alert", "smoothing", "epsilon", "strength"),
     *("missing_rate", "out_of_range", "unseen_categories"),
 )
+PERIOD_RULES = ("coverage", "undated", "stale")
 
 _RESULTS = """period revision segment feature baseline status psi band rows baseline_rows smoothing
     epsilon strength warn_at alert_at p_value adjusted_p_value critical_value psi_vs_previous
@@ -40,17 +41,21 @@ SHEETS = {
     "Settings": (
         "The rules that the runs stored: a row for each feature and each expectation.",
         f"""rules_digest used_for feature {" ".join(RULE_COLUMNS)} significance volume_low
-        volume_high points expectation""",
+        volume_high points expectation {" ".join(PERIOD_RULES)} calendar""",
     ),
     "Restatements": (
         "Each time that a period's result was replaced, and what had changed.",
         """period old_revision new_revision restated_utc changed old_rows new_rows old_status
         new_status old_baseline new_baseline""",
     ),
-    "Replaced results": ("As Results, for the revisions that were replaced.", _RESULTS),
-    "Replaced bins": ("As Bins, for the revisions that were replaced.", _BINS),
+    "Withdrawals": (
+        "Each time that someone took a period's result out of force, or put an earlier one back.",
+        "period event revision reason actor happened_utc",
+    ),
+    "Replaced results": ("As Results, for the revisions that are not in force.", _RESULTS),
+    "Replaced bins": ("As Bins, for the revisions that are not in force.", _BINS),
     "Gaps": (
-        "Periods never evaluated, overdue or without rows, and features that were not counted.",
+        "Periods never evaluated, overdue, withdrawn or empty, and features not counted.",
         "period what_happened segment feature detail",
     ),
     "Expectations": (
@@ -63,7 +68,7 @@ SHEETS = {
         closed_period opened_utc closed_utc acked_by acked_utc baseline summary""",
     ),
     "Events": (
-        "What happened to those incidents, and all silences: when, by whom and why.",
+        "What happened to those incidents, and all that people did: when, by whom and why.",
         "happened_utc incident event period actor note",
     ),
     "SQL": ("The statements that the runs sent to the source.", "sql_digest sql"),

@@ -50,6 +50,8 @@ class Verdict(NamedTuple):
 
 def verdict(dossier: Dossier, latest: Evaluation | None, wrong: _Wrong) -> Verdict:
     """`wrong` is what the latest period shows."""
+    # An open incident's severity stands, as a run of schema 0001 did not store how grave it was.
+    wrong = {key: dossier.health.wrong.get(key, condition) for key, condition in wrong.items()}
     how = "No result is stored. Use `psi run` or `psi backfill`."
     points = (
         list(_of_period(dossier, latest, wrong)) if latest else [Point("blind", "No results", how)]
@@ -66,6 +68,9 @@ def verdict(dossier: Dossier, latest: Evaluation | None, wrong: _Wrong) -> Verdi
 
 def _of_period(dossier: Dossier, latest: Evaluation, wrong: _Wrong) -> Iterator[Point]:
     period = str(latest.run.period)
+    if latest.run.evidence.closed:
+        yield Point("ok", f"{period} was closed", "Its rows move no incident.")
+        return
     if not latest.run.rows:
         detail = f"The source had no rows for {period}, so nothing is known about drift."
         yield Point(level_of(wrong), f"No data for {period}", detail)
@@ -93,7 +98,10 @@ def _of_drift(whole: Sequence[Finding], score: str | None, period: str) -> Itera
     if unsure := [f for f in whole if f.band in ("moderate", "major") and not f.drifted]:
         detail = f"Over a threshold, but within sampling noise: {_with_psi(unsure)}."
         yield Point("inconclusive", f"Too few rows to tell in {period}", detail)
-    if stable := [f for f in whole if f.band == "stable"]:
+    if blind := [f for f in whole if f.note and f.psi is not None]:
+        detail = f"Cannot be judged: {few([f.feature for f in blind])}. {blind[0].note}"
+        yield Point("inconclusive", f"{counted(len(blind), 'feature')} cannot be judged", detail)
+    if stable := [f for f in whole if f.band == "stable" and not f.note]:
         part = f"{len(stable):,} of {counted(len(whole), 'feature')}"
         among = ", including the score" if any(f.feature == score for f in stable) else ""
         yield Point("ok", f"Stable in {period}", f"PSI below the warning level: {part}{among}.")

@@ -11,14 +11,15 @@ from xlsxwriter.exceptions import FileCreateError
 
 from psi_tasks import __version__
 from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.digests import rules_differ
 from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.profile import WHOLE
-from psi_tasks.core.redaction import redact
 from psi_tasks.core.runs import Revision
 from psi_tasks.core.words import spans
+from psi_tasks.method import stored_rules
 from psi_tasks.method.results import Reading
 from psi_tasks.report.dossier import Dossier, ending
-from psi_tasks.report.layout import BIN_COLUMNS, RECIPE, RULE_COLUMNS, SHEETS
+from psi_tasks.report.layout import BIN_COLUMNS, PERIOD_RULES, RECIPE, RULE_COLUMNS, SHEETS
 from psi_tasks.report.verdict import Verdict
 from psi_tasks.report.worksheet import Sheet
 
@@ -49,6 +50,18 @@ def write_workbook(
     sheets["SQL"].extend({fingerprint(r.run.sql): r.run.sql for r in dossier.revisions}.items())
     sheets["Gaps"].extend((p, "never evaluated") for p in dossier.health.gaps)
     sheets["Gaps"].extend((p, "overdue") for p in dossier.health.overdue)
+    sheets["Gaps"].extend((p, "withdrawn") for p in dossier.health.withdrawn)
+    sheets["Withdrawals"].extend(
+        (
+            e.period,
+            e.event,
+            *e.note.removeprefix("revision ").split(": ", 1),
+            e.actor,
+            e.happened_at,
+        )
+        for e in dossier.events
+        if e.event in ("withdrawn", "reinstated") and e.note
+    )
     for reading in readings:
         _write_reading(sheets, reading)
     for sheet in sheets.values():
@@ -113,7 +126,7 @@ def _results(reading: Reading) -> _Rows:
     run, number = reading.revision.run, reading.revision.number
     for result in reading.results:
         f, step = result.finding, result.psi_vs_previous
-        rules = run.rules["features"][f.feature]
+        rules = stored_rules.of_finding(run.rules, f.feature)
         yield (
             *(run.period, number, f.segment, f.feature, run.baseline, f.status, f.psi, f.band),
             *(f.rows, f.baseline_rows, rules["smoothing"], rules["epsilon"], rules["strength"]),
@@ -127,7 +140,7 @@ def _baseline(dossier: Dossier, baseline: Baseline) -> Sequence[object]:
     return (
         *(baseline.version, ", ".join(spans(dossier.periods_under(baseline)))),
         *(made.first_period, made.last_period, baseline.profile.rows[WHOLE], made.created_at),
-        *(made.author, made.reason, redact(made.source), made.product_version, baseline.digest),
+        *(made.author, made.reason, made.source, made.product_version, baseline.digest),
     )
 
 
@@ -150,9 +163,23 @@ def _settings(dossier: Dossier) -> _Rows:
         rules = revisions[0].run.rules
         used = ", ".join(spans(sorted({revision.run.period for revision in revisions})))
         shared = (rules["significance"], *(rules["volume"] or (None, None)))
-        for name, own in rules["features"].items():
+        mix = {"(the segment columns' mix)": rules["mix"]} if rules["mix"] else {}
+        later = (
+            *(rules[key] for key in PERIOD_RULES),
+            rules["calendar"] and json.dumps(rules["calendar"]),
+        )
+        for name, own in (rules["features"] | mix).items():
             points = own["points"] and json.dumps(own["points"])
-            yield digest, used, name, *(own[key] for key in RULE_COLUMNS), *shared, points
+            yield (
+                digest,
+                used,
+                name,
+                *(own[key] for key in RULE_COLUMNS),
+                *shared,
+                points,
+                None,
+                *later,
+            )
         blanks = [None] * (len(RULE_COLUMNS) + len(shared) + 2)
         for name, rule in dict(rules["expectations"] or {}).items():
             yield digest, used, *blanks, f"{name}: {json.dumps(rule, ensure_ascii=False)}"
@@ -165,7 +192,7 @@ def _restatements(dossier: Dossier) -> _Rows:
             old, new = earlier.run, later.run
             changed = {
                 "baseline": old.baseline_digest != new.baseline_digest,
-                "rules": old.rules_digest != new.rules_digest,
+                "rules": rules_differ(old.rules, new.rules),
                 "counts or verdicts": old.result_digest != new.result_digest,
             }
             yield (

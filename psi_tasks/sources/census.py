@@ -26,7 +26,7 @@ def take_census(table: Table, start: date, end: date, today: date | None = None)
         f"SELECT r.psi_day, COUNT(*) FROM ({inner}) r GROUP BY r.psi_day"
     ):
         rows[None if value is None else day_of(value)] += int(count)
-    return Census({day: count for day, count in rows.items() if day}, rows[None])
+    return Census({day: count for day, count in rows.items() if day}, rows[None] if today else None)
 
 
 def _instants(table: Table, start: date, end: date) -> tuple[str, Callable[[Any], date | None]]:

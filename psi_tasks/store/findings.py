@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import BindParameter, Connection, Integer, Table, bindparam, select
 
 from psi_tasks.core.findings import BinResult, Check, ExpectationResult, Finding
-from psi_tasks.core.runs import Evaluation, Revision
+from psi_tasks.core.profile import column_of
+from psi_tasks.core.runs import Evaluation, Holding, Revision
 from psi_tasks.store.schema import bin_counts, expectations, findings
 
 #: Those that a column holds as they are.
@@ -101,3 +102,15 @@ def _positions(
     ]
     # Written into the statement, as there may be more than a driver takes as parameters.
     return bindparam("wanted", positions, Integer(), expanding=True, literal_execute=True)
+
+
+def holding(connection: Connection, revision: Revision) -> Holding:
+    """An empty period holds nothing."""
+    if not revision.run.rows:
+        return Holding()
+    names = select(findings.c.segment, findings.c.feature).filter_by(run_id=revision.id)
+    failed = connection.execute(names.filter_by(status="error")).all()
+    features = revision.run.rules["features"].keys() - {name for key, name in failed if not key}
+    keys = connection.scalars(names.filter_by(feature=min(features)).where(findings.c.rows > 0))
+    columns = frozenset(column_of(key) for key in keys if key)
+    return Holding(frozenset(features), columns, bool(failed))

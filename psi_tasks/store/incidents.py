@@ -30,7 +30,8 @@ class Event:
     """One line of the audit trail."""
 
     #: A run's: opened, worsened, resolved, superseded.
-    #: A person's: acked, silenced, unsilenced, tested, delivered, discarded.
+    #: A person's: acked, silenced, unsilenced, tested, delivered, discarded, accepted,
+    #: withdrawn, reinstated, renamed, retired.
     event: str
     happened_at: datetime
     incident_id: int | None = None
@@ -55,7 +56,7 @@ def _records(connection: Connection, **where: str) -> list[Record]:
     return [
         Record(
             key=Key(row.segment, row.feature, row.check_name),
-            condition=Condition(row.severity, row.pages, row.summary),
+            condition=Condition(row.severity, row.pages, row.summary, row.psi, bool(row.held)),
             **{name: getattr(row, name) for name in plain},
         )
         for row in connection.execute(query)
@@ -128,7 +129,10 @@ def record(connection: Connection, monitor: str, *happened: Event) -> None:
         connection.execute(insert(events), [vars(e) | {"monitor": monitor} for e in happened])
 
 
-def acknowledge(connection: Connection, ids: Sequence[int], actor: str, now: datetime) -> None:
+def acknowledge(
+    connection: Connection, ids: Sequence[int], actor: str | None, now: datetime | None
+) -> None:
+    """With no actor, they need taking again."""
     taken = update(incidents).values(acked_by=actor, acked_at=now)
     if ids:
         which = [{"which": number} for number in ids]

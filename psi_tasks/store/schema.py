@@ -180,7 +180,7 @@ incidents = Table(
     Column("acked_by", Text),
     Column("acked_at", Instant),
     Column("psi", Double),
-    Column("noted_psi", Double),
+    Column("held", Boolean),
     Index(
         "psi_incidents_open",
         "monitor",
@@ -230,6 +230,7 @@ told = Table(
     Column("check_name", Text, primary_key=True),
     Column("severity", Text, nullable=False),
     Column("psi", Double),
+    Column("doubled", Boolean),
     Column("told_as", Text),
 )
 
@@ -255,6 +256,7 @@ monitors = Table(
     Column("monitor", Text, primary_key=True),
     Column("folder", Text, nullable=False),
     Column("settings", JSON, nullable=False),
+    Column("closed_weekdays", JSON, nullable=False),
 )
 
 accepted = Table(

@@ -18,6 +18,7 @@ def look(workspace, period, now):
 def _january_is_loaded(workspace):
     workspace.load("2025-01", score=[1, 2])
     workspace.monitor()
+    workspace.baseline("2025-01")
 
 
 def test_rows_are_left_to_settle_from_the_local_end_of_the_period(workspace):
@@ -34,6 +35,7 @@ def test_an_empty_period_is_looked_at_until_its_deadline_and_then_evaluated(work
 
 def test_a_missing_day_is_called_before_the_next_day_ends(workspace):
     workspace.monitor(period="daily")
+    workspace.sql("INSERT INTO scores (day) VALUES ('2025-01-09')")  # So Thursdays have rows.
     assert look(workspace, "2025-01-16", "2025-01-17T13:00Z") is None
     workspace.monitor(period="daily", airflow={"timeout": "1d"})
     assert look(workspace, "2025-01-16", "2025-01-17T13:00Z") == at("2025-01-17T13:15Z")

@@ -259,6 +259,23 @@ def test_an_outage_is_a_pagerduty_alert_apart_from_open_drift(on_sqlite, service
     ]
 
 
+def test_worse_drift_and_a_missing_score_are_pagerduty_alerts_apart_even_after_a_rename(
+    feed, service
+):
+    feed.start()
+    feed.workspace.settings(channels={"page": KINDS["pagerduty"].url})
+    feed.edit(notify={"digest": []})
+    feed.live("2025-04", shift=0.6)
+    feed.live("2025-05", score=None)
+    feed.psi("monitor", "rename", "m", "n")
+    feed.load("2025-06")
+    feed.after("2025-06")
+    feed.run("2025-06", name="n")
+    for action in ("trigger", "resolve"):
+        keys = {e["dedup_key"] for e in service.received if e["event_action"] == action}
+        assert keys == {"psi-tasks/m", "psi-tasks/m/missing", "psi-tasks/m/worse"}
+
+
 def test_monitors_never_share_a_pagerduty_key(service):
     url = KINDS["pagerduty"].url + "?dedup=prod&action=resolve"
     sender = channels.check("c", Channel(url=url))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from psi_tasks.alerts import messages
-from tests.support.scenario import ALERT, CALM, WARN, Scenario, values
+from tests.support.scenario import ALERT, CALM, SAME, WARN, Scenario, values
 
 
 def test_a_breach_run_five_times_is_one_message_a_channel_and_one_revision(scenario, mailbox):
@@ -13,7 +13,7 @@ def test_a_breach_run_five_times_is_one_message_a_channel_and_one_revision(scena
     for _ in range(5):
         scenario.run("2025-02")
     assert scenario.levels("page") == scenario.levels("digest") == ["alert"]
-    assert [mail["Subject"] for mail in mailbox.received] == ["[ALERT] m 2025-02: 1 new"]
+    assert [mail["Subject"] for mail in mailbox.received] == ["[ALERT] m 2025-02: drift in score"]
     assert scenario.query("SELECT period, revision FROM psi_runs") == [("2025-02", 1)]
 
 
@@ -71,7 +71,10 @@ def test_two_hundred_breaches_and_a_429_are_one_digest(workspace, store_url, web
     scenario.month("2025-02", **dict.fromkeys(names[1:], ALERT))
     assert (scenario.levels("page"), scenario.levels("digest")) == ([], ["alert"])
     text = scenario.last("digest")
-    assert "200 new" in text and f"and {200 - text.count('NEW alert')} more" in text
+    assert (
+        "drift in f0; drift in f1; 198 more" in text
+        and f"and {200 - text.count('NEW alert')} more" in text
+    )
     assert scenario.query("SELECT attempts, last_error FROM psi_outbox") == [(2, None)]
 
 
@@ -82,14 +85,14 @@ def test_a_page_says_all_that_is_needed_at_night(on_sqlite):
     on_sqlite.workspace.load("2025-03", score=scores, income=values(50, 1100))
     on_sqlite.run("2025-03")
     title, rows, item, *foot = on_sqlite.last("page").splitlines()
-    assert title == "[ALERT] m 2025-03: 1 new"
+    assert title == "[ALERT] m 2025-03: drift in score"
     assert rows == "Rows: 1,100 (usual 1,000). Baseline v1."
     # The shares are 240, 760 and 100 in 1,100, against .5, .5, 1e-4.
     shares = zip((240 / 1100, 760 / 1100, 100 / 1100), (0.5, 0.5, 1e-4), strict=True)
     psi = sum((a - e) * np.log(a / e) for a, e in shares)
     assert item.startswith(f"NEW alert score: PSI {psi:.3f}, at or over 0.25 (last period 0.020)")
     assert "Failed checks: missing_rate" in item
-    assert "down 50.0% to 21.8%" in item
+    assert "down from 50.0% to 21.8%" in item
     assert foot == [
         "Owner: credit-risk",
         "Runbook: https://wiki.example.com/m?a=1",
@@ -129,7 +132,7 @@ def test_a_new_baseline_supersedes_and_what_is_still_wrong_opens_afresh(scenario
     scenario.month("2025-02", score=ALERT, income=ALERT)
     scenario.workspace.baseline("2025-02", version="v2")
     scenario.monitor(baselines=[{"version": "v1"}, {"version": "v2", "from": "2025-03"}])
-    scenario.month("2025-03", score=ALERT, income=10)
+    scenario.month("2025-03", score=ALERT, income=SAME)
     assert [(i["feature"], i["baseline"], i["state"]) for i in scenario.incidents("--all")] == [
         ("score", "v1", "superseded"),
         ("income", "v1", "superseded"),
@@ -164,4 +167,4 @@ def test_a_change_to_a_longer_period_still_moves_incidents(on_sqlite):
     on_sqlite.monitor(period="quarterly", volume=None)
     on_sqlite.load("2025-02", score=ALERT, rows=5000)
     on_sqlite.run("2025-Q1")
-    assert on_sqlite.last("digest").startswith("[WARN] m 2025-Q1: 1 new")
+    assert on_sqlite.last("digest").startswith("[WARN] m 2025-Q1: drift in score")

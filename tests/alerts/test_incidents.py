@@ -5,13 +5,14 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psi_tasks.alerts.incidents import Condition, Incident, Key, moves
+from psi_tasks.alerts.incidents import Condition, Incident, Key, Patience, moves
 from psi_tasks.alerts.observing import observe
 from psi_tasks.alerts.silences import Silence
-from psi_tasks.alerts.telling import tell
+from psi_tasks.alerts.telling import Told, tell
 from psi_tasks.core.findings import Check, ExpectationResult, Finding
 from psi_tasks.core.periods import Period
 
+FEBRUARY = Period.named("2025-02")
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -31,9 +32,8 @@ def incident(key, severity="alert", pages=True):
 
 
 def fate(key, findings, outcomes=()):
-    found = moves(
-        [incident(key)], observe(findings, outcomes, "score", "v1"), Period.named("2025-02")
-    )
+    seen = observe(findings, outcomes, "score", "v1")
+    found = moves([incident(key)], seen, FEBRUARY, FEBRUARY, Patience())
     return [move.reason for move in found if move.key == key]
 
 
@@ -96,9 +96,9 @@ def test_a_segment_pages_only_while_the_whole_population_has_not():
     assert tell("page", both, (), {}, [], NOW).news == {whole: "new"}
     assert tell("digest", both, (), {}, [], NOW).news == {whole: "new", web: "new"}
     eased = both | {whole: incident(whole, "warn", pages=False)}
-    assert tell("page", eased, (), {whole: "alert"}, [], NOW).news == {}
+    assert tell("page", eased, (), {whole: Told("alert")}, [], NOW).news == {}
     assert tell("page", eased, (), {}, [], NOW).news == {web: "new"}
-    alone = tell("page", {web: incident(web)}, (), {whole: "alert"}, [], NOW)
+    alone = tell("page", {web: incident(web)}, (), {whole: Told("alert")}, [], NOW)
     assert alone.news == {whole: "resolved", web: "new"}
 
 

@@ -32,8 +32,8 @@ def test_a_baseline_is_never_overwritten(steady):
         ("counts: [200,", "counts: [201,", "digest"),
         ("closed: right", "closed: left", "digest"),
         ("rows: 2000", "rows: 2000\n1: 2", "digest"),
-        ("format: 1", "format: 2", "Upgrade psi-tasks"),
-        ("format: 1", "", "not a baseline file"),
+        ("format: 2", "format: 99", "Upgrade psi-tasks"),
+        ("format: 2", "", "not a baseline file"),
     ],
 )
 def test_an_edited_baseline_is_refused(steady, old, new, says):

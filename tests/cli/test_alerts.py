@@ -105,6 +105,9 @@ def test_drift_is_healthy_unless_the_watchdog_asks(scenario, clock):
             "overdue": [],
             "open_incidents": 1,
             "undelivered": 0,
+            "untold": 0,
+            "refused": 0,
+            "withdrawn": [],
         }
     ]
     status(scenario, "--fail-on", "alert", exits=0)

@@ -82,7 +82,7 @@ def test_a_critical_failure_pages_and_no_result_reads_ok(one_bad_score, webhook)
     results = run(one_bad_score, "2024-04")
     assert [(r["status"], r["checks"]) for r in results.values()] == [
         ("warn", ["expectations"])
-    ] * 3
+    ] * 4
     (page,) = webhook.texts("oncall")
     assert "expect_column_values_to_be_between(score)" in page
     assert "1 of 2,000 rows" in one_bad_score.psi("results", "m").out

@@ -1,5 +1,7 @@
 """Lookback, revisions, previews and backfills."""
 
+from dataclasses import replace
+
 from psi_tasks.pipeline import run
 from tests.support.scenario import ALERT, CALM
 
@@ -43,10 +45,15 @@ def test_new_thresholds_make_a_new_revision(on_sqlite):
 
 
 def test_an_older_scan_never_replaces_a_newer_one(scenario, clock):
-    clock.sleep(10)
-    scenario.month("2025-02", score=ALERT)
-    clock.sleep(-5)
-    assert "that result stands" in scenario.month("2025-02").err
+    def overtake(step):
+        if step.startswith("Counting"):
+            clock.sleep(10)
+            scenario.month("2025-02", score=ALERT)
+            clock.sleep(-5)
+            scenario.load("2025-02")
+
+    job = replace(scenario.workspace.job(clock=clock), progress=overtake)
+    assert [stored.effect for stored in run.store(job, job.period("2025-02"))] == ["stale"]
     assert scores(scenario, "--revisions") == [("2025-02", 1, 1000)]
     assert scenario.levels("page") == ["alert"]
 
@@ -64,7 +71,6 @@ def test_a_backfill_tells_nobody_and_the_next_run_tells_of_what_is_still_open(sc
     scenario.load("2025-02", income=ALERT)
     scenario.load("2025-03", score=ALERT)
     scenario.backfill("2025-01", "2025-03")
-    scenario.psi("alerts", "deliver")
     assert scenario.webhook.received == []
     scenario.run("2025-03")
     assert scenario.levels("page") == scenario.levels("digest") == ["alert"]

@@ -113,7 +113,7 @@ def test_each_period_is_also_compared_with_the_one_before(steady):
     assert after["last_psi"] == before["psi"]
     step = oracle.psi(counts(before, "actual"), counts(after, "actual"))
     assert after["psi_vs_previous"] == approx(step)
-    assert "inf) up 10.0%" in after["explanation"]
+    assert "inf) up from 10.0%" in after["explanation"]
 
 
 @pytest.mark.parametrize(

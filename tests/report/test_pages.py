@@ -17,8 +17,8 @@ STEADY = np.arange(600.0)
 @pytest.fixture
 def steady(workspace):
     workspace.monitor(features=["x"])
-    for month in ("2026-03", "2026-04", "2026-05"):
-        workspace.load(month, score=STEADY, x=STEADY)
+    for changed, month in enumerate(("2026-03", "2026-04", "2026-05")):
+        workspace.load(month, score=[*STEADY[changed:], *[300] * changed], x=STEADY)
     workspace.baseline("2026-03")
     return workspace
 
@@ -77,7 +77,7 @@ def test_a_failed_run_or_an_unheard_alert_is_in_the_verdict(steady):
 def test_every_period_length_is_counted_and_reported(workspace, period, first, last, count):
     workspace.load("2025-10", score=np.arange(60 * 260) % 60)
     workspace.sql("UPDATE scores SET day = date('2025-10-01', ((rowid - 1) / 60) || ' days')")
-    workspace.monitor(period=period)
+    workspace.monitor(period=period, completeness={"stale": False})
     workspace.baseline(first)
     workspace.psi("backfill", "m", "--from", first, "--to", last)
     rows = {"daily": [60] * 165, "weekly": [420] * 23, "quarterly": [92 * 60, 90 * 60]}[period]
@@ -152,5 +152,5 @@ def test_each_kind_of_store_gives_the_page_its_counts(workspace, store_url):
     workspace.baseline("2026-05")
     workspace.psi("run", "m", "--period", "2026-05")
     series = data_of(report.monitor_html(workspace.job()))["series"]
-    counts = {segment: cells[0][8] for segment, _, cells in series}
+    counts = {segment: cells[0][8] for segment, name, cells in series if name == "score"}
     assert counts == {"": [100, 500], "part=a": [50, 250], "part=b": [50, 250]}

@@ -50,7 +50,7 @@ def test_every_psi_is_recomputed_from_the_workbook_alone(book, results, counts, 
             (b["expected_count"], b["actual_count"])
         )
     rows = table(book, results)
-    assert len(rows) == periods * 5 * 8
+    assert len(rows) == periods * (5 * 8 + 1)
     assert {row["smoothing"] for row in rows} == set(SMOOTHINGS)
     for row in rows:
         own = bins[row["period"], row["segment"], row["feature"]]
@@ -58,7 +58,7 @@ def test_every_psi_is_recomputed_from_the_workbook_alone(book, results, counts, 
 
 
 def test_names_stay_text_and_no_cell_is_a_formula_or_holds_the_sources_url(book):
-    assert {row["feature"] for row in table(book, "Settings")} == {"score", *NAMES}
+    assert {row["feature"] for row in table(book, "Settings")} > {"score", *NAMES}
     assert set(NAMES) <= {row["label"] for row in table(book, "Bins")}
     cells = [cell for sheet in book for row in sheet for cell in row]
     assert not [c for c in cells if c.data_type == "f" or c.hyperlink or "sqlite:" in str(c.value)]

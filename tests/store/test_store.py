@@ -63,8 +63,8 @@ def test_an_evaluation_is_read_back_exactly(workspace, store_url, webhook):
     scenario.start(features=["income", "kind"], segments=["kind"])
     scenario.load("2025-02", score=ALERT)
     job = workspace.job()
-    ((evaluation, _),) = run.store(job, job.period("2025-02"))
+    evaluation = run.store(job, job.period("2025-02"))[0].evaluation
     with job.store.read() as connection:
-        loaded = findings.load(connection, runs.newest(connection, "m"))
+        loaded = findings.load(connection, runs.last_stored(connection, "m"))
     assert len(loaded.findings) == 3 * (1 + len(awkward))
     assert (loaded.run, loaded.findings) == (evaluation.run, evaluation.findings)

@@ -46,6 +46,6 @@ def test_rows_are_counted_by_local_day_in_one_statement(engine, dated, form):
     with opened(dated | {"time_column": form}, ZONE.key) as table:
         census = take_census(table, START, END, TODAY)
         assert len(table.statements) == 1
-        assert take_census(table, START, END).undated == 0
+        assert take_census(table, START, END).undated is None
     assert census.rows == ({START: len(days)} if "month" in form else Counter(days))
     assert census.undated == 3

@@ -1,0 +1,79 @@
+"""What today's monitor file means for a period that is already stored."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal
+
+from psi_tasks.core.digests import rules_differ
+from psi_tasks.core.profile import Profile, column_of
+from psi_tasks.core.runs import Evaluation, Holding, Run
+from psi_tasks.method import stored_rules
+from psi_tasks.method.evaluation import Counted, Scan, evaluation_of
+from psi_tasks.method.plan import Plan
+
+Need = Literal["count", "judge", "nothing"]
+
+
+def keeping(plan: Plan, stored: Run, held: Holding) -> Plan:
+    """With the features and segments that a stored run counted, and the monitor has dropped."""
+    monitor, baseline = plan.monitor, plan.baseline
+    dropped = {
+        name: stored_rules.as_feature(own)
+        for name, own in stored.rules["features"].items()
+        if name in held.features and name in baseline.bins and name not in monitor.feature_names
+    }
+    columns = [c for c in baseline.segment_columns if c in held.segments - {*monitor.segments}]
+    if not (dropped or columns):
+        return plan
+    wider = {"features": monitor.features | dropped, "segments": (*monitor.segments, *columns)}
+    return replace(plan, monitor=monitor.model_copy(update=wider))
+
+
+def need(plan: Plan, stored: Run, held: Holding) -> Need:
+    """What a backfill must do. A period that was incomplete may have been loaded since."""
+    unsettled = held.errors or stored.evidence.incomplete or not stored.rows
+    if unsettled or stored.scope_digest != plan.scope_digest:
+        return "count"
+    if not rules_differ(stored.rules, plan.rules):
+        return "nothing"
+    return "judge" if _counts_suffice(plan, stored) else "count"
+
+
+def _counts_suffice(plan: Plan, stored: Run) -> bool:
+    old, new = stored.rules, plan.rules
+    # A run of schema 0001 did not keep how many rows were beyond the limits.
+    knows_limits = stored.evidence.selection or all(
+        old["features"][name]["out_of_range"] == own["out_of_range"]
+        for name, own in new["features"].items()
+    )
+    ran_expectations = all(old["expectations"].get(n) == r for n, r in plan.expectations.items())
+    return bool(knows_limits) and ran_expectations and old["calendar"] == new["calendar"]
+
+
+def can_judge_again(plan: Plan, stored: Run) -> bool:
+    """Whether the rules have changed, for counts that are in the plan's bins."""
+    return stored.baseline_digest == plan.baseline.digest and rules_differ(stored.rules, plan.rules)
+
+
+def judged_again(plan: Plan, stored: Evaluation, profile: Profile, now: datetime) -> Evaluation:
+    """A stored run's counts under today's rules. It keeps its statements and its scope."""
+    run = stored.run
+    plan = _confined(plan, run, profile)
+    results = [result for result in stored.expectations if result.name in plan.expectations]
+    scan = Scan(run.sql, now, 0)
+    counted = Counted(run.period, profile, results, run.usual_rows, run.evidence, scan)
+    again = evaluation_of(run.monitor, plan, counted)
+    return replace(again, run=replace(again.run, scope_digest=run.scope_digest))
+
+
+def _confined(plan: Plan, stored: Run, counted: Profile) -> Plan:
+    """Without what the monitor has gained since the run, which its counts cannot answer."""
+    monitor, had = plan.monitor, stored.rules["features"]
+    columns = {*map(column_of, counted.rows), *counted.segment_errors}
+    narrower = {
+        "score": monitor.score if monitor.score in had else None,
+        "features": {name: own for name, own in monitor.features.items() if name in had},
+        "segments": tuple(column for column in monitor.segments if column in columns),
+    }
+    ran = {name: r for name, r in stored.rules["expectations"].items() if name in plan.expectations}
+    return replace(plan, monitor=monitor.model_copy(update=narrower), expectations=ran)
