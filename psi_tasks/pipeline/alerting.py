@@ -117,5 +117,5 @@ def _context(
         return messages.Context(job.name, job.monitor, str(period), open_now)
     now, *before = (findings.load(connection, revision) for revision in latest)
     return messages.Context(
-        job.name, job.monitor, str(latest[0].run.period), open_now, *evaluations
+        job.name, job.monitor, str(latest[0].run.period), open_now, now, next(iter(before), None)
     )
