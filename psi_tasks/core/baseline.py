@@ -99,6 +99,7 @@ class Baseline:
             document = {"type": "numeric", "closed": bins.closed, "edges": list(bins.edges)}
             optional = {
                 "heavy": list(bins.heavy),
+                "near": list(bins.near),
                 "special": _ungroup(bins.special),
                 "limits": bins.limits and list(bins.limits),
                 "beyond_limits": bins.limits and [histogram.below, histogram.above],
@@ -133,7 +134,7 @@ class Baseline:
             document["monitor"],
             document["version"],
             Provenance(**made | {"source": redact(made["source"])}),
-            {name: _bins(f) for name, f in features.items()},
+            {name: _bins(f, document["format"]) for name, f in features.items()},
             Profile(rows, histograms),
             tuple(document["segment_columns"]),
             document["period_rows"],
@@ -146,17 +147,20 @@ class Baseline:
         return baseline
 
 
-def _bins(feature: Mapping[str, Any]) -> Bins:
+def _bins(feature: Mapping[str, Any], version: int) -> Bins:
     if feature["type"] == "categorical":
         return CategoryBins(_group(feature["categories"]), feature.get("missing_in"))
-    return NumericBins(
+    bins = NumericBins(
         tuple(feature["edges"]),
         feature["closed"],
         tuple(feature.get("heavy", ())),
         _group(feature.get("special", ())),
         tuple(feature["limits"]) if "limits" in feature else None,
         feature.get("missing_in"),
+        tuple(feature.get("near", ())),
     )
+    is_older = version == 1 and not bins.near
+    return bins.tolerating_lone_values(feature["counts"]) if is_older else bins
 
 
 def _ungroup(groups: tuple[tuple[Any, ...], ...]) -> list[Any]:

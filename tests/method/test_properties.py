@@ -89,7 +89,6 @@ def test_row_order_and_batch_size_change_nothing(rows, batch_size, how, random):
 @given(records, settings)
 def test_a_baseline_survives_its_file_exactly(rows, how):
     bins, profile = measured(rows, 100, how)
-    bins["x"] = bins["x"].tolerating(())
     made = Provenance("2026-01-01T00:00:00+00:00", "null", rows[0][1] or "", "1.0", "t: #x")
     saved = Baseline("m", "1.10", made, bins, profile, ("s",), {"2024-01-01": len(rows)})
     with tempfile.TemporaryDirectory() as folder:

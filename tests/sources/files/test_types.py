@@ -129,3 +129,13 @@ def test_int96_timestamps_are_instants_even_beside_other_files(tmp_path):
     for path, rows in ((tmp_path / "spark.parquet", [1, 2]), (tmp_path, [2, 4])):
         with opened(path, "day", zone="Asia/Shanghai") as table:
             assert table.row_counts(bounds) == rows
+
+
+def test_a_frozen_baseline_takes_its_rates_as_float32(workspace):
+    rates = np.repeat([0.0599, 0.0799, 0.1099, 0.1375], 500)
+    workspace.load("2024-01", score=rates)
+    workspace.load("2024-02", score=rates.astype("float32").astype(float))
+    workspace.monitor()
+    workspace.baseline("2024-01")
+    (found,) = workspace.psi("run", "m", "--period", "2024-02", "--format", "json").json
+    assert (found["psi"], found["status"]) == (0, "ok")
