@@ -87,7 +87,7 @@ def ack(
     from psi_tasks.pipeline import oncall
 
     with working_on(monitor, config, on_record=True) as job:
-        taken = oncall.acknowledge(job, ids or [], actor(by), note)
+        taken = oncall.acknowledge(job, ids or None, actor(by), note)
     print_table(
         "Acknowledged" if taken else f"{monitor} has no open incident that nobody has taken.",
         [">id", "about", "by"],
@@ -146,7 +146,7 @@ def unsilence(monitor: MonitorName, ids: Ids = None, by: By = None, config: Conf
     from psi_tasks.pipeline import oncall
 
     with working_on(monitor, config, on_record=True) as job:
-        ended = oncall.unsilence(job, ids or [], actor(by))
+        ended = oncall.unsilence(job, ids or None, actor(by))
     print("\n".join(f"Silence {n} has ended." for n in ended) or "No silence is in force.")
 
 

@@ -1,10 +1,11 @@
-"""`psi withdraw`, `psi reinstate` and `psi monitor`."""
+"""`psi note`, `psi withdraw`, `psi reinstate` and `psi monitor`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from psi_tasks.cli.options import By, Config, MonitorName, Reason, actor, project_at, working_on
+from psi_tasks.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from psi_tasks.pipeline.job import Job
@@ -14,6 +15,28 @@ monitor_app = typer.Typer(help="Rename and retire monitors.", no_args_is_help=Tr
 app.add_typer(monitor_app, name="monitor")
 
 OnePeriod = Annotated[str, typer.Option(help="The period, as its results name it.")]
+
+
+@app.command("note")
+def add_note(
+    monitor: MonitorName,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What was found or decided.")],
+    period: Annotated[str | None, typer.Option(help="The period that it is about.")] = None,
+    incident: Annotated[
+        int | None, typer.Option(metavar="ID", help="An incident, in place of a period.")
+    ] = None,
+    by: By = None,
+    config: Config = None,
+) -> None:
+    """Add a comment, which the reports show with its author and time."""
+    from psi_tasks.pipeline import oncall
+
+    if (period is None) == (incident is None):
+        raise ConfigError("Say what the note is about: give either --period or --incident.")
+    with working_on(monitor, config, on_record=True) as job:
+        about = job.stored_period(period or "") if incident is None else [incident]
+        oncall.note(job, about, actor(by), text)
+    print(f"Noted on {about if incident is None else f'incident {incident}'}, as {actor(by)}.")
 
 
 @app.command()
