@@ -19,7 +19,10 @@ Decimal = Annotated[
     list[str] | None, typer.Option(metavar=".|,", help="The decimal mark, if 1.234 is in doubt.")
 ]
 DateFormat = Annotated[
-    list[str] | None, typer.Option(metavar="FORM", help="Such as %d/%m/%Y, or excel for serials.")
+    list[str] | None,
+    typer.Option(
+        metavar="FORM", help="Such as %d/%m/%Y; or excel, epoch_seconds, epoch_millis, sas."
+    ),
 ]
 Sheet = Annotated[list[str] | None, typer.Option(metavar="NAME", help="A workbook's sheet.")]
 HeaderRow = Annotated[

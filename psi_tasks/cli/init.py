@@ -22,14 +22,19 @@ app = typer.Typer()
 @app.command()
 def init(
     monitor: MonitorName,
-    time_column: Annotated[str, typer.Option(help="The column that dates each row.")],
+    time_column: Annotated[
+        list[str],
+        typer.Option(help="The column that dates each row. Repeat it for year, month and day."),
+    ],
     url: Annotated[str | None, typer.Option(help="The warehouse's SQLAlchemy URL.")] = None,
     table: Annotated[str | None, typer.Option(help="With --url: the table or view.")] = None,
     path: Annotated[
         str | None, typer.Option(help="A file, folder or glob, in place of --url.")
     ] = None,
     score: Annotated[str | None, typer.Option(help="The column of the model's output.")] = None,
-    period: Annotated[str, typer.Option(help="daily, weekly, monthly or quarterly.")] = "monthly",
+    period: Annotated[
+        str, typer.Option(help="daily, weekly, monthly, quarterly or yearly.")
+    ] = "monthly",
     timezone: Annotated[str, typer.Option(help="The zone of the periods.")] = "UTC",
     encoding: Encoding = None,
     delimiter: Delimiter = None,

@@ -1,14 +1,17 @@
 """A monitor's `source` section."""
 
 import codecs
-from datetime import timedelta
-from typing import Any, Literal, Self
+from datetime import date, timedelta
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from psi_tasks.config.settings import Endpoint
 from psi_tasks.config.strict import Duration, Strict, Text, Texts
 from psi_tasks.core.redaction import redact
+
+#: The values of `date_format` for a time that is a count, which any source may hold.
+COUNTED_TIMES = ("epoch_seconds", "epoch_millis", "sas")
 
 
 def how_to_set(option: str) -> str:
@@ -26,7 +29,8 @@ class FileOptions(Strict):
     decimal: Literal[".", ","] | None = None
     """With `path`: the decimal mark, for when the numbers do not tell, as in 1.234."""
     date_format: Text | None = None
-    """With `path`: the time column's form, such as `%d/%m/%Y`, or `excel` for serial numbers."""
+    """The time column's form: `epoch_seconds`, `epoch_millis`, or `sas` for days from 1960. With
+    `path`, also one such as `%d/%m/%Y`, or `excel` for serial numbers."""
     sheet: Text | None = None
     """With `path`: the sheet's name, for a workbook that has several tables."""
     header_row: int | None = Field(None, ge=1, le=10_000)
@@ -59,9 +63,21 @@ class FileOptions(Strict):
     @field_validator("date_format")
     @classmethod
     def _names_a_year(cls, form: str | None) -> str | None:
-        if form and form != "excel" and "%y" not in form.lower():
-            raise ValueError("write it with %Y or %y, %m and %d, such as %d/%m/%Y, or as `excel`")
+        named = ("excel", *COUNTED_TIMES)
+        if form and form not in named and "%y" not in form.lower():
+            raise ValueError(
+                "write it with %Y or %y, %m and %d, such as %d/%m/%Y, or as one of: "
+                + ", ".join(named)
+            )
         return form
+
+
+def _one_or_parts(value: object) -> object:
+    given = value if isinstance(value, list | tuple) else [value]
+    names = tuple(str(name) for name in given if isinstance(name, str | int | date) and name != "")
+    if not 0 < len(given) == len(set(names)) <= 3:
+        raise ValueError("give one column, or the columns [year, month] or [year, month, day]")
+    return names if len(names) > 1 else names[0]
 
 
 class Source(FileOptions, Endpoint):
@@ -73,8 +89,12 @@ class Source(FileOptions, Endpoint):
     """A table or view, as `name` or `schema.name`."""
     query: Text | None = None
     """A SELECT statement, in place of `table`."""
-    time_column: Text
-    """A date, a timestamp, ISO text, or a number such as 202401 or 20240131."""
+    time_column: Annotated[
+        str | tuple[str, ...],
+        BeforeValidator(_one_or_parts, json_schema_input_type=str | list[str]),
+    ]
+    """A date, a timestamp, ISO text, or a number such as 2024, 202401 or 20240131. Or the columns
+    or folders `[year, month]` or `[year, month, day]`."""
     where: Text | None = None
     """A SQL condition that the rows must meet."""
     timeout: Duration = timedelta(hours=1)
@@ -86,8 +106,14 @@ class Source(FileOptions, Endpoint):
             raise ValueError("`path` takes neither `table` nor `query`")
         if not self.path and bool(self.table) == bool(self.query):
             raise ValueError("give exactly one of: table, query")
-        if not self.path and (given := self.model_fields_set & FileOptions.model_fields.keys()):
-            raise ValueError(f"`{min(given)}` is only for `path`")
+        for_files = self.model_fields_set & FileOptions.model_fields.keys()
+        if self.date_format in COUNTED_TIMES:
+            for_files.remove("date_format")
+        if for_files and not self.path:
+            but = f", but for {', '.join(COUNTED_TIMES)}" if min(for_files) == "date_format" else ""
+            raise ValueError(f"`{min(for_files)}` is only for `path`{but}")
+        if self.date_format and not isinstance(self.time_column, str):
+            raise ValueError("`date_format` is for a `time_column` that is one column")
         return self
 
     @property

@@ -19,12 +19,14 @@ def describe(monitor: Monitor, folder: Path) -> dict[str, Any]:
 
 
 def check(monitor: Monitor, folder: Path, table: Table) -> None:
-    """Raise ConfigError for a rule with a wrong type, argument or column. No row is read."""
+    """Raise ConfigError for a rule with a wrong type, argument or column, or that cannot be run.
+
+    No rows are scanned.
+    """
     if rules := _named(monitor, folder):
         from psi_tasks.expectations import runner
 
-        for name, rule in rules.items():
-            runner.configure(name, runner.with_exact_columns(rule, table.columns))
+        runner.check(rules, table, monitor.source)
 
 
 def run(
@@ -35,7 +37,7 @@ def run(
         return []
     from psi_tasks.expectations import runner
 
-    return runner.run(rules, table, period, rows)
+    return runner.run(rules, table, monitor.source, period, rows)
 
 
 def _named(monitor: Monitor, folder: Path) -> dict[str, Expectation]:

@@ -3,26 +3,21 @@
 import logging
 import re
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, partial
-from types import SimpleNamespace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import great_expectations as gx
 import sqlalchemy as sa
-from great_expectations.core.batch import Batch
-from great_expectations.execution_engine import SqlAlchemyExecutionEngine
-from great_expectations.execution_engine.sqlalchemy_batch_data import SqlAlchemyBatchData
 from great_expectations.expectations import registry
 from great_expectations.expectations.expectation import ColumnMapExpectation
 from great_expectations.validator.validator import Validator
 
-from psi_tasks.config import Expectation
-from psi_tasks.core.errors import ConfigError, reason, suggest
+from psi_tasks.config import Expectation, Source
+from psi_tasks.core.errors import ConfigError, cause, reason, suggest
 from psi_tasks.core.findings import ExpectationResult
 from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.expectations.batch import RuleRows, context
+from psi_tasks.expectations.moments import on_ranks
 from psi_tasks.expectations.statements import watched
 from psi_tasks.sources.columns import Columns, kind_of
 from psi_tasks.sources.table import Table
@@ -38,31 +33,79 @@ _ROWS_TO_DOUBT_AN_EMPTY_COLUMN = 100
 _SAFE_TO_QUOTE = ("count", "stdev", "proportion", "unexpected_rows")
 # These are aggregates too, but of one row they are its value.
 _SAFE_OF_MANY, _MANY_ROWS = ("mean", "sum"), 10
-_TYPES: Mapping[str, Any] = {
-    "float": sa.Double,
-    "decimal": sa.Numeric,
-    "integer": sa.BigInteger,
-    "boolean": sa.Boolean,
-    "text": sa.Text,
-}
+# What the library raises for a rule that it has no SQL for, on this engine or on any.
+_UNSUPPORTED = re.compile(r"^(\S+\.)?(NotImplementedError|MetricProviderError)\b", re.MULTILINE)
+_BAD_ARGUMENTS = re.compile(
+    r"^(\S+\.)?InvalidColumnTypeError\b|min_value (and|cannot)", re.MULTILINE
+)
+_DRIVER_ERROR = re.compile(r"\(([\w.]+)\)")
+
+
+@dataclass
+class _Prepared:
+    runnable: dict[str, Any] = field(default_factory=dict)
+    #: The SQL of the columns that rules on dates are put to.
+    ranks: dict[str, str] = field(default_factory=dict)
+    #: Why a rule does not fit the source's columns.
+    misfits: dict[str, str] = field(default_factory=dict)
+
+
+def _prepare(rules: Mapping[str, Expectation], table: Table, source: Source) -> _Prepared:
+    found = _Prepared()
+    for name, rule in rules.items():
+        configure(name, rule)
+        alias = f"PSI_RANK_{len(found.ranks)}"
+        try:
+            exact = with_exact_columns(rule, table.columns)
+            if ranked := on_ranks(exact, table, source, alias):
+                exact, found.ranks[alias] = ranked
+        except ConfigError as error:
+            found.misfits[name] = reason(error)
+            continue
+        if rule.type not in _ON_TYPES:
+            found.runnable[name] = configure(name, exact)
+    return found
+
+
+def check(rules: Mapping[str, Expectation], table: Table, source: Source) -> None:
+    """Puts each rule to no rows, which shows whether the engine can run it."""
+    prepared = _prepare(rules, table, source)
+    for name, problem in prepared.misfits.items():
+        raise ConfigError(f"expectations: {name}: {problem}")
+    no_rows = RuleRows(table, ["1 = 0"], prepared.ranks)
+    context()
+
+    def validate(engine: sa.Engine) -> dict[str, Any]:
+        with no_rows.validator(engine) as validator:
+            together = _validate(validator, prepared.runnable, "BOOLEAN_ONLY")
+        return _apart(together, prepared.runnable, no_rows, engine, "BOOLEAN_ONLY")
+
+    with warnings.catch_warnings(action="ignore"):
+        results = watched(table.database, validate)
+    for name, result in results.items():
+        message, trace = _raised(result)
+        _refuse_unsupported(name, trace, table)
+        # Other errors come of there being no rows, as from the median of nothing.
+        if _DRIVER_ERROR.match(message) or _BAD_ARGUMENTS.search(trace):
+            said = cause(Exception(message))
+            raise ConfigError(
+                f"expectations: {name} cannot be run on {table.database.label}: {said}. "
+                "Correct the rule, or remove it."
+            )
 
 
 def run(
-    rules: Mapping[str, Expectation], table: Table, period: Period, rows: int
+    rules: Mapping[str, Expectation], table: Table, source: Source, period: Period, rows: int
 ) -> list[ExpectationResult]:
-    failures: dict[str, str] = {}
-    runnable = {}
+    bounds = bounds_of([period])
+    within = table.time_near(bounds).within(bounds)
+    prepared = _prepare(rules, table, source)
+    runnable, failures = prepared.runnable, prepared.misfits
     for name, rule in rules.items():
-        try:
-            exact = with_exact_columns(rule, table.columns)
-        except ConfigError as error:
-            failures[name] = str(error)
-            continue
-        configured = configure(name, exact)
-        if rule.type not in _ON_TYPES:
-            runnable[name] = configured
-        elif problem := _wrong_type(configured, table.columns):
-            failures[name] = problem
+        if rule.type in _ON_TYPES and name not in failures:
+            configured = configure(name, rule)
+            if problem := _wrong_type(configured, table.columns):
+                failures[name] = problem
     # A rule on values skips NULLs, so it would pass on a column that has nothing else.
     on_values = {
         name: rule.column
@@ -75,19 +118,23 @@ def run(
         f"null {column}": configure(column, Expectation(type=_ALL_NULL, column=column))
         for column in on_values.values()
     }
-    sql = table.from_where(table.time.within(bounds_of([period]))).removeprefix("FROM ")
-    context = _context()
+    in_period = RuleRows(table, [within], prepared.ranks)
+    context()
 
     def validate(engine: sa.Engine) -> tuple[dict[str, Any], dict[str, Any]]:
-        with _validator(context, engine, sql, table.columns) as validator:
+        with in_period.validator(engine) as validator:
             # Verdicts alone take a few statements in all. Details take one for each rule.
             verdicts = _validate(validator, runnable | probes, "BOOLEAN_ONLY")
             failed = {name: rule for name, rule in runnable.items() if not verdicts[name].success}
-            return verdicts, _validate(validator, failed, "BASIC")
+            details = _validate(validator, failed, "BASIC")
+        return verdicts, _apart(details, failed, in_period, engine, "BASIC")
 
     with warnings.catch_warnings(action="ignore"):
         verdicts, details = watched(table.database, validate)
-    failures |= {name: _why(result, table, rows) for name, result in details.items()}
+    for name, result in details.items():
+        _refuse_unsupported(name, _raised(result)[1], table)
+        if not result.success:
+            failures[name] = _why(result, table, rows)
     for name, column in on_values.items():
         if verdicts[f"null {column}"].success:
             failures.setdefault(name, "every value is missing")
@@ -128,41 +175,23 @@ def configure(name: str, rule: Expectation) -> Any:
         raise ConfigError(f"expectations: {name}: {' '.join(str(error).split())}") from None
 
 
-@cache
-def _context() -> Any:
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = {"globally": False}
-    return context
+def _refuse_unsupported(name: str, trace: str, table: Table) -> None:
+    if _UNSUPPORTED.search(trace):
+        raise ConfigError(
+            f"expectations: {name} cannot be run on {table.database.label}: Great Expectations has "
+            "no SQL for it there. Remove it, or write it as an `unexpected_rows_expectation`."
+        )
 
 
-@dataclass(frozen=True)
-class _KnownColumns:
-    """Stands in for SQLAlchemy's inspector, which cannot describe a query or a file."""
-
-    dialect: Any
-    columns: Columns
-
-    def get_columns(self, **_: object) -> list[dict[str, Any]]:
-        return [{"name": c.name, "type": _TYPES.get(c.kind, sa.Text)()} for c in self.columns.all]
-
-
-@contextmanager
-def _validator(context: Any, source: sa.Engine, sql: str, columns: Columns) -> Iterator[Validator]:
-    """`sql` is what follows FROM."""
-    # text() would take ":name" for a parameter.
-    rows = sa.select(sa.text("src.*")).select_from(sa.text(sql.replace(":", r"\:")))
-    engine: Any = SqlAlchemyExecutionEngine(engine=source)
-    if engine.dialect_name == "duckdb":
-        # The library knows no regular expressions for DuckDB, whose function is Dremio's.
-        engine.dialect_module = SimpleNamespace(DremioDialect=None)
-    engine.get_inspector = partial(_KnownColumns, engine.dialect, columns)
-    data = SqlAlchemyBatchData(
-        engine, selectable=rows, create_temp_table=False, source_table_name="period_rows"
-    )
-    try:
-        yield Validator(engine, data_context=context, batches=[Batch(data=data)])
-    finally:
-        engine.close()
+def _apart(
+    results: dict[str, Any], rules: Mapping[str, Any], rows: RuleRows, engine: sa.Engine, form: str
+) -> dict[str, Any]:
+    """Rules share statements, so one's error is the others' too, until each is run alone."""
+    raised = [name for name, result in results.items() if any(_raised(result))]
+    for name in raised if len(raised) > 1 else ():
+        with rows.validator(engine) as validator:
+            results |= _validate(validator, {name: rules[name]}, form)
+    return results
 
 
 def _validate(validator: Validator, rules: Mapping[str, Any], form: str) -> dict[str, Any]:
@@ -181,9 +210,13 @@ def _validate(validator: Validator, rules: Mapping[str, Any], form: str) -> dict
 
 def _why(result: Any, table: Table, rows: int) -> str:
     facts, kind = result.result, result.expectation_config.type
-    if not facts and _raised(result):
-        table.database.fetch("SELECT 1")  # A lost connection is a failed run, not bad data.
-        return f"could not be run: {_raised(result)}"
+    if not facts and (message := _raised(result)[0]):
+        table.try_filter()  # A lost connection is a failed run, not bad data.
+        # A driver may have quoted a row.
+        driver_error = _DRIVER_ERROR.match(message)
+        return (
+            f"could not be run: {driver_error[1] if driver_error else reason(Exception(message))}"
+        )
     if facts.get("unexpected_count") is not None:
         return f"{int(facts['unexpected_count']):,} of {rows:,} rows are unexpected"
     observed = facts.get("observed_value")
@@ -193,12 +226,10 @@ def _why(result: Any, table: Table, rows: int) -> str:
     return "not met"
 
 
-def _raised(result: Any) -> str:
-    """The kind of error. Its text is left out where a driver may have quoted a row."""
+def _raised(result: Any) -> tuple[str, str]:
+    """The error's message and its traceback, or neither."""
     info = result.exception_info or {}
     for item in (info, *info.values()):
         if hasattr(item, "get") and item.get("raised_exception"):
-            text = str(item["exception_message"])
-            driver_error = re.match(r"\(([\w.]+)\)", text)
-            return driver_error[1] if driver_error else reason(Exception(text))
-    return ""
+            return str(item["exception_message"]) or "an error", str(item["exception_traceback"])
+    return "", ""

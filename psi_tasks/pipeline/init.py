@@ -14,11 +14,11 @@ def init(project: Project, name: str, given: dict[str, Any]) -> starter.Written:
     check_name(name)
     monitor = build(Monitor, given | {"features": ["any"]}, "psi init")
     with open_table(monitor.source, monitor.zone, Path.cwd()) as table:
-        time_column, rows = table.time.name, table.rows()
+        times, rows = table.time.names, table.rows()
         score = monitor.score and table.columns.find_countable(monitor.score).name
         if monitor.source.path:  # Now is the time to learn that a file's dates need a format.
             table.try_times()
-        taken = [time_column, *([score] if score else [])]
+        taken = [*times, *([score] if score else [])]
         left_out = features.left_out(rows, for_monitor=True, skip=taken)
         kept = [c for c in table.columns.all if c.name not in (*taken, *left_out)]
         types = features.seem_numeric(rows, [column.name for column in kept])
@@ -26,5 +26,6 @@ def init(project: Project, name: str, given: dict[str, Any]) -> starter.Written:
     if not (kept or score):
         problem = f"{table.database.label} has no column that could be a feature."
         raise ConfigError(" ".join([problem, *features.omissions(left_out)]))
+    time_column: Any = times if len(times) > 1 else times[0]
     choice = starter.Choice(time_column, score or likely, types, left_out)
     return starter.write(project, name, monitor, choice)

@@ -6,7 +6,6 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from psi_tasks.config import Source
-from psi_tasks.connections import database_url
 from psi_tasks.sources.database import Database
 from psi_tasks.sources.table import Table
 
@@ -30,10 +29,12 @@ def open_table(source: Source, zone: ZoneInfo, folder: Path) -> Iterator[Table]:
             yield table
     else:
         with closing(_connect(source, zone, folder)) as database:
-            yield Table(database, source.where, source.time_column, zone)
+            yield Table(database, source.where, source.time_column, zone, source.date_format)
 
 
 def _connect(source: Source, zone: ZoneInfo, folder: Path) -> Database:
+    from psi_tasks.connections import database_url
+
     url = database_url(source, folder)
     if url.get_backend_name() == "sqlite":
         from psi_tasks.sources.sqlite import SQLite

@@ -1,13 +1,11 @@
 """Counts rows by day, and those with no usable time, in one statement on the time column alone."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from psi_tasks.core.bins import code
 from psi_tasks.core.days import Census
 from psi_tasks.core.periods import midnight
 from psi_tasks.sources.table import Table
@@ -17,8 +15,10 @@ _DAY_SECONDS = 86_400
 
 def take_census(table: Table, start: date, end: date, today: date | None = None) -> Census:
     """Of the days from `start` up to `end`. Given `today`, the undated rows are counted too."""
-    time, within = table.time, table.time.within([start, end])
-    key, day_of = (time.day, _written_day) if time.day else _instants(table, start, end)
+    time = table.time_near([start, end])
+    within = time.within([start, end])
+    today = today if today and not table.undated_skipped else None
+    key, day_of = (time.day, time.day_of) if time.day else _instants(table, start, end)
     chosen = f"(({within}) OR {time.undated(max(today, end))})" if today else within
     inner = f"SELECT CASE WHEN {within} THEN {key} END AS psi_day {table.from_where(chosen)}"
     rows: Counter[date | None] = Counter()
@@ -35,14 +35,6 @@ def _instants(table: Table, start: date, end: date) -> tuple[str, Callable[[Any]
     step = math.gcd(_DAY_SECONDS, *(int(midnight(day, table.zone).timestamp()) for day in days))
     seconds = table.time.epoch
     # SQLite may lack FLOOR, and divides whole numbers without a remainder.
-    key = f"{seconds} / {step}" if table.database.dialect.dynamic else f"FLOOR({seconds} / {step})"
+    dynamic = table.database.dialect.dynamic
+    key = f"CAST({seconds} AS INTEGER) / {step}" if dynamic else f"FLOOR({seconds} / {step})"
     return key, lambda steps: datetime.fromtimestamp(int(steps) * step, table.zone).date()
-
-
-def _written_day(value: object) -> date | None:
-    """From a date, 2024-01-31, 20240131 or 202401. None for a day that is not, such as the 32nd."""
-    digits = re.sub(r"\D", "", code(value))
-    try:
-        return date(int(digits[:4]), int(digits[4:6]), int(digits[6:8] or 1))
-    except ValueError:
-        return None

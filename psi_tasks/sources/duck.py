@@ -6,20 +6,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 import duckdb
 import pyarrow as pa
-from sqlalchemy import URL, Engine, StaticPool
 
 from psi_tasks.config import Source
-from psi_tasks.connections import engine_for
 from psi_tasks.core.errors import ConfigError, PsiError, cause, cell, source_cause
 from psi_tasks.sources.columns import Column, Columns, kind_of
 from psi_tasks.sources.database import Select, batch_rows
 from psi_tasks.sources.dialects import DUCKDB, Dialect, quoted
 from psi_tasks.sources.waiting import Waiter
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
 
 #: Starts the message of an error() that this package put in a statement.
 REFUSAL = "psi: "
@@ -57,21 +58,21 @@ class Duck:
         with self._explained():
             yield from self.waiter.each(batches())
 
-    def engine(self) -> Engine:
+    def engine(self) -> "Engine":
         from duckdb_sqlalchemy import ConnectionWrapper
+        from sqlalchemy import URL, StaticPool
+
+        from psi_tasks.connections import engine_for
 
         # Great Expectations fetches a result after it has released the connection, and a
         # rollback would close that result.
         return engine_for(
             URL.create("duckdb"),
-            creator=lambda: ConnectionWrapper(self.cursor_for_libraries()),
+            creator=lambda: ConnectionWrapper(self._cursor()),
             poolclass=StaticPool,
             isolation_level="AUTOCOMMIT",
             skip_autocommit_rollback=True,
         )
-
-    def cursor_for_libraries(self) -> duckdb.DuckDBPyConnection:
-        return self._cursor()
 
     def explain(self, error: Exception) -> PsiError:
         if refused := re.search(f"Invalid Input Error: {REFUSAL}(.*)\n(.*)\n(.*)", str(error)):

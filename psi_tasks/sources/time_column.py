@@ -1,27 +1,31 @@
-"""Reads a time column's form, and writes period bounds that compare rightly with it.
+"""TimeColumn: period bounds that compare rightly with a source's time, whatever its form.
 
-The column stays bare in every comparison, so that indexes and partitions prune.
+The column stays bare in every filter, so that indexes and partitions prune.
 """
 
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, timedelta
-from zoneinfo import ZoneInfo
+from datetime import date, datetime, time, timedelta
+from typing import Any, Literal
 
 from psi_tasks.core.bins import code
-from psi_tasks.core.errors import ConfigError, cell
-from psi_tasks.core.periods import Period, midnight
-from psi_tasks.sources.columns import Column
-from psi_tasks.sources.dialects import Dialect
+from psi_tasks.core.errors import ConfigError
 
-_MONTH = r"[12]\d{3}(0[1-9]|1[0-2])"
-_DAY = r"(0[1-9]|[12]\d|3[01])"
-_ISO_DAY = rf"\d{{4}}-(0[1-9]|1[0-2])-{_DAY}"
-_CLOCK = r"[ T]\d\d:\d\d(:\d\d(\.\d+)?)?"
-_HAS_OFFSET = "({0} LIKE '%Z' OR {0} LIKE '__________%+%' OR {0} LIKE '__________%-%')"
-_DAWN = date(1970, 2, 1)
-_NOT_ISO = "{0} NOT LIKE '____-__-__%'"
+Grain = Literal["day", "month", "year"]
+#: Earlier times are placeholders, such as 1900-01-01 or the epoch itself.
+DAWN = date(1970, 2, 1)
+_FITTING = {"month": "monthly, quarterly or yearly", "year": "yearly"}
+
+
+def floor(day: date, grain: Grain) -> date:
+    return day if grain == "day" else date(day.year, day.month if grain == "month" else 1, 1)
+
+
+def ceiling(day: date, grain: Grain) -> date:
+    start = floor(day, grain)
+    return day if start == day else floor(start + timedelta(31 if grain == "month" else 366), grain)
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,26 @@ class TimeColumn:
     stray: str | None = None
     #: What to compare in place of the column, for text with offsets.
     parsed: str | None = None
-    whole_months: bool = False
+    grain: Grain = "day"
     #: For text, what stands between year and month.
     separator: str | None = None
     #: A row's local day, as a date or as its text or digits. Instants have `epoch` in its place.
     day: str | None = None
     epoch: str | None = None
+    #: For a count of days, its day 0.
+    origin: date | None = None
+    #: If it has times of day: the condition met before a local moment, in whole seconds.
+    earlier: Callable[[datetime], str] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its columns: one, or the year, the month and perhaps the day."""
+        return (self.name,)
+
+    @property
+    def strays(self) -> Mapping[str, str]:
+        """`stray`, by column."""
+        return {self.name: self.stray} if self.stray else {}
 
     def index(self, bounds: Sequence[date]) -> str:
         """Which period a row within the bounds is in."""
@@ -47,27 +65,47 @@ class TimeColumn:
         steps = [f"WHEN {value} < {self.bound(day)} THEN {i}" for i, day in enumerate(bounds[1:-1])]
         return f"CASE {' '.join(steps)} ELSE {len(steps)} END" if steps else "0"
 
+    def fits(self, days: Sequence[date]) -> bool:
+        """Whether it tells the rows before each of these days from the rest."""
+        return all(floor(day, self.grain) == day for day in days)
+
     def within(self, bounds: Sequence[date]) -> str:
-        if self.whole_months and any(day.day != 1 for day in bounds):
+        if not self.fits(bounds):
             raise ConfigError(
-                f"The time column {self.name!r} holds months, so `period` must be monthly "
-                "or quarterly."
+                f"The time column {self.name!r} holds {self.grain}s, so `period` must be "
+                f"{_FITTING[self.grain]}."
             )
-        first, last = bounds[0], bounds[-1]
-        value = self.parsed or self.sql
-        exact = f"{value} >= {self.bound(first)} AND {value} < {self.bound(last)}"
-        if not self.parsed:
-            return exact
-        return f"{self._between(*self._text_range(bounds))} AND {exact}"
+        return self._within(bounds[0], bounds[-1])
+
+    def around(self, start: date, end: date) -> str:
+        """As `within`, widened to whole months or years if it holds those."""
+        return self._within(floor(start, self.grain), ceiling(end, self.grain))
+
+    def before(self, moment: datetime) -> str:
+        """`moment` is local. A day, month or year stands for its first instant."""
+        if self.earlier:
+            return self.earlier(moment)
+        day = moment.date() + timedelta(moment.time() != time.min)
+        return f"{self.sql} < {self.bound(ceiling(day, self.grain))}"
 
     def undated(self, today: date) -> str:
         """Rows with no time, with a placeholder such as 1900-01-01, or with one yet to come."""
-        # Two days are more than any two zones differ by.
-        future = today + timedelta(days=2)
-        if self.whole_months:
-            future = Period.containing(future, "monthly").end
-        low, high = (f"'{day}'" if self.parsed else self.bound(day) for day in (_DAWN, future))
+        ends = (DAWN, self._future(today))
+        low, high = (f"'{day}'" if self.parsed else self.bound(day) for day in ends)
         return f"{self.sql} IS NULL OR {self.sql} < {low} OR {self.sql} >= {high}"
+
+    def day_of(self, value: Any) -> date | None:
+        """From a value of `day`: a date, 2024-01-31, 20240131, 202401, 2024 or a count of days.
+
+        None for a day that is not, such as the 32nd.
+        """
+        if self.origin:
+            return self.origin + timedelta(math.floor(value))
+        digits = re.sub(r"\D", "", code(value))
+        try:
+            return date(int(digits[:4]), int(digits[4:6] or 1), int(digits[6:8] or 1))
+        except ValueError:
+            return None
 
     def suspects(self, bounds: Sequence[date]) -> list[str]:
         """A condition, if one helps, for the stretches of text where these periods' rows could be.
@@ -84,74 +122,26 @@ class TimeColumn:
         years = range(bounds[0].year - 1, bounds[-1].year + 1)
         gaps = [(month(year, "13"), month(year + 1, "01")) for year in sorted({1999, *years})]
         gaps += [(month(year, "1"), month(year, "10")) for year in years]
-        inner = [self._between(*ends) for ends in [self._text_range(bounds), *gaps]]
+        inner = [self._between(*ends) for ends in [self._text_range(bounds[0], bounds[-1]), *gaps]]
         outer = [f"{self.sql} < {month(1900, '01')}", f"{self.sql} >= {month(2099, '13')}"]
         return [f"({' OR '.join([*inner, *outer])})"]
 
-    def _text_range(self, bounds: Sequence[date]) -> tuple[str, str]:
+    def _within(self, start: date, end: date) -> str:
+        value = self.parsed or self.sql
+        exact = f"{value} >= {self.bound(start)} AND {value} < {self.bound(end)}"
         if not self.parsed:
-            return self.bound(bounds[0]), self.bound(bounds[-1])
+            return exact
+        return f"{self._between(*self._text_range(start, end))} AND {exact}"
+
+    def _future(self, today: date) -> date:
+        # Two days are more than any two zones differ by.
+        return ceiling(today + timedelta(2 if self.grain == "day" else 3), self.grain)
+
+    def _text_range(self, start: date, end: date) -> tuple[str, str]:
+        if not self.parsed:
+            return self.bound(start), self.bound(end)
         slack = timedelta(days=2)  # More than any two offsets differ by.
-        return f"'{bounds[0] - slack}'", f"'{bounds[-1] + slack}'"
+        return f"'{start - slack}'", f"'{end + slack}'"
 
     def _between(self, low: str, high: str) -> str:
         return f"{self.sql} >= {low} AND {self.sql} < {high}"
-
-
-def read_time_column(
-    column: Column, sql: str, dialect: Dialect, zone: ZoneInfo, sample: Callable[[], object]
-) -> TimeColumn:
-    """`sample` fetches one of its values, and is called only when the type does not tell."""
-
-    def instant(day: date) -> str:
-        return dialect.instant.format(f"{midnight(day, zone).astimezone(UTC):%Y-%m-%d %H:%M:%S}")
-
-    name = column.name
-    typed: dict[str, Callable[[date], str]] = {
-        "date": dialect.date.format,
-        "timestamp": lambda day: dialect.timestamp.format(f"{day} 00:00:00"),
-        "zoned": instant,
-    }
-    if column.kind in typed and not dialect.dynamic:
-        if column.kind == "zoned":
-            return TimeColumn(name, sql, instant, epoch=dialect.epoch.format(sql))
-        return TimeColumn(name, sql, typed[column.kind], day=f"CAST({sql} AS DATE)")
-
-    value, exact = sample(), dialect.text.format(sql)
-    is_text = isinstance(value, str) or (value is None and not column.numeric)
-    text = code(value) if value is not None else "2000-01-01" if is_text else "20000101"
-    if re.fullmatch(rf"{_MONTH}{_DAY}?", text):
-        form = "%Y%m" if len(text) == 6 else "%Y%m%d"
-        if is_text:
-            stray = f"{sql} NOT LIKE '{'_' * len(text)}'"
-        else:
-            stray = f"{sql} < {10 ** (len(text) - 1)} OR {sql} >= {10 ** len(text)}"
-        literal = f"'{form}'" if is_text else form
-        return TimeColumn(
-            name,
-            sql,
-            lambda day: day.strftime(literal),
-            stray,
-            whole_months=len(text) == 6,
-            separator="" if is_text else None,
-            day=exact if is_text else sql,
-        )
-    if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", text):
-        stray = f"{sql} NOT LIKE '____-__'"
-        return TimeColumn(
-            name, sql, "'{:%Y-%m}'".format, stray, whole_months=True, separator="-", day=exact
-        )
-    if re.fullmatch(rf"{_ISO_DAY}({_CLOCK})?", text):
-        stray = f"{_NOT_ISO} OR {_HAS_OFFSET}".format(sql)
-        day = f"SUBSTRING({exact}, 1, 10)"
-        return TimeColumn(name, sql, "'{}'".format, stray, separator="-", day=day)
-    if re.fullmatch(rf"{_ISO_DAY}{_CLOCK}(Z|[+-]\d\d(:?\d\d)?)", text):
-        parsed = dialect.parse_instant.format(sql)
-        stray = f"{_NOT_ISO} OR NOT {_HAS_OFFSET}".format(sql) + f" OR {parsed} IS NULL"
-        epoch = dialect.epoch.format(parsed)
-        return TimeColumn(name, sql, instant, stray, parsed, separator="-", epoch=epoch)
-    raise ConfigError(
-        f"The time column {name!r} cannot be read: it holds {cell(text)}. It must be a date, a "
-        "timestamp, ISO text (2024-01-31), or a number such as 202401 or 20240131. "
-        "Name another column, or convert it in a `query`."
-    )

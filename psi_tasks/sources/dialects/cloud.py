@@ -14,6 +14,7 @@ SNOWFLAKE = Dialect(
     instant="TO_TIMESTAMP_TZ('{0} +00:00', 'YYYY-MM-DD HH24:MI:SS TZH:TZM')",
     parse_instant="TRY_CAST({0} AS TIMESTAMP_TZ)",
     epoch="DATE_PART(EPOCH_SECOND, {0})",
+    partitioned=True,
     type_names={
         0: "decimal",
         1: "float",
@@ -41,6 +42,7 @@ BIGQUERY = Dialect(
     instant="TIMESTAMP '{0}+00:00'",
     parse_instant="SAFE_CAST({0} AS TIMESTAMP)",
     epoch="UNIX_SECONDS({0})",
+    partitioned=True,
     type_names={"TIMESTAMP": "timestamptz"},
     halves_percents=True,
 )
@@ -59,6 +61,7 @@ REDSHIFT = Dialect(
     infinity=POSTGRESQL.infinity,
     text="COLLATE(CAST({0} AS VARCHAR(65535)), 'case_sensitive')",
     text_end="|",
+    partitioned=True,
     type_names=POSTGRESQL.type_names,
     setup=("SET extra_float_digits TO 2", "SET statement_timeout TO {0}000"),
 )

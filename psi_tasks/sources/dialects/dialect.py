@@ -44,6 +44,8 @@ class Dialect:
     number: str = "CAST({0} AS DOUBLE)"
     #: In its place for decimals, where the direct cast does not give the nearest float64.
     decimal: str | None = None
+    #: A year, month or day, from a number or its text.
+    whole: str = "CAST({0} AS INTEGER)"
     #: A float64 literal, from the number itself.
     edge: str = "CAST('{0}' AS DOUBLE)"
     infinity: str = "CAST('Infinity' AS DOUBLE)"
@@ -54,11 +56,15 @@ class Dialect:
     text: str = "CAST({0} AS VARCHAR)"
     #: Put after all text, where an engine would ignore trailing spaces.
     text_end: str = ""
+    #: Met by text that is not empty.
+    filled: str = "{0} <> ''"
     boolean_number: str = "CASE WHEN {0} = TRUE THEN 1 WHEN {0} = FALSE THEN 0 END"
     boolean_text: str = "CASE WHEN {0} = TRUE THEN 'true' WHEN {0} = FALSE THEN 'false' END"
     count_if: str = "COUNT(CASE WHEN {0} THEN 1 END)"
     #: Ends a subquery, so that its casts are not repeated in every expression that reads them.
     fence: str = ""
+    #: The first {2} rows of the columns {0}, where {1} is FROM and WHERE.
+    first: str = "SELECT {0} {1} LIMIT {2}"
 
     date: str = "DATE '{0}'"
     timestamp: str = "TIMESTAMP '{0}'"
@@ -66,10 +72,13 @@ class Dialect:
     instant: str = "TIMESTAMP WITH TIME ZONE '{0}+00:00'"
     #: ISO text with an offset, as something that compares with `instant`.
     parse_instant: str = "CAST({0} AS TIMESTAMP WITH TIME ZONE)"
-    #: An instant's seconds since 1970.
-    epoch: str = "EXTRACT(EPOCH FROM {0})"
+    #: An instant's seconds since 1970. None if the engine's date functions are not known.
+    epoch: str | None = "EXTRACT(EPOCH FROM {0})"
     #: Any column may hold any type, so a time column's form is told from its values.
     dynamic: bool = False
+    #: Whether tables are taken to be partitioned by time, so that even a look at one row needs a
+    #: bound. Or a statement that yields a row if the table named {0} is.
+    partitioned: bool | str = False
 
     #: Lists a relation's columns and types, where the driver's own account of them falls short.
     describe: str | None = None

@@ -27,5 +27,6 @@ SQLITE = Dialect(
 
 DUCKDB = Dialect(
     decimal="CAST(CAST({0} AS VARCHAR) AS DOUBLE)",
+    whole="TRY_CAST({0} AS INTEGER)",
     parse_instant="TRY_CAST({0} AS TIMESTAMP WITH TIME ZONE)",
 )

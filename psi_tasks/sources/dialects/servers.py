@@ -15,6 +15,7 @@ POSTGRESQL = Dialect(
     count_if="COUNT(*) FILTER (WHERE {0})",
     # The planner keeps this parallel. With a bare 0, or a materialised CTE, it does not.
     fence="\nOFFSET BIGINT '0'",
+    partitioned="SELECT 1 FROM pg_class WHERE oid = to_regclass({0}) AND relkind = 'p'",
     type_names={
         16: "boolean",
         17: "bytea",
@@ -46,6 +47,7 @@ _MYSQL_SETUP = ("SET time_zone = '+00:00'", "START TRANSACTION READ ONLY")
 MYSQL = Dialect(
     identifier=lambda name: quoted(name, "`"),
     string=plain_or_hex("_utf8mb4 X'{0}'"),
+    whole="CAST({0} AS SIGNED)",
     # An exponent makes it a DOUBLE. Cast from text, it would be parsed again for every row.
     edge="{0:.16e}",
     # It stores no infinity, and would read 'Infinity' as 0.
@@ -79,6 +81,7 @@ CLICKHOUSE = Dialect(
     string=escaped,
     number="toFloat64({0})",
     decimal="toFloat64(toString({0}))",
+    whole="toInt32OrNull(toString({0}))",
     # A bare literal is a Float64 here, and is parsed exactly whatever the settings.
     edge="{0}",
     infinity="inf",
@@ -88,6 +91,7 @@ CLICKHOUSE = Dialect(
     instant="toDateTime64('{0}', 0, 'UTC')",
     parse_instant="parseDateTime64BestEffortOrNull({0}, 6, 'UTC')",
     epoch="toInt64({0})",
+    partitioned=True,
     # SELECT * would leave out MATERIALIZED and ALIAS columns.
     describe="DESCRIBE TABLE {0}",
     type_names={"DateTime": "timestamptz", "DateTime64": "timestamptz"},
@@ -101,6 +105,7 @@ TRINO = Dialect(
     instant="TIMESTAMP '{0} UTC'",
     parse_instant="TRY(from_iso8601_timestamp(replace({0}, ' ', 'T')))",
     epoch="to_unixtime({0})",
+    partitioned=True,
     optional_setup=("SET SESSION query_max_run_time = '{0}s'",),
 )
 
@@ -113,6 +118,7 @@ SPARK = Dialect(
     instant="TIMESTAMP '{0}Z'",
     parse_instant="try_cast({0} AS TIMESTAMP)",
     epoch="unix_seconds({0})",
+    partitioned=True,
     # The driver reports timestamps with and without a zone as one type.
     describe="DESCRIBE QUERY SELECT * FROM {0} src",
     type_names={"timestamp": "timestamptz"},

@@ -11,7 +11,7 @@ from psi_tasks.core.errors import ConfigError, PsiError, cause
 from psi_tasks.sources.duck import connect
 from psi_tasks.sources.files.parquet import ParquetFiles
 from psi_tasks.sources.files.paths import find_files, is_parquet, partitions
-from psi_tasks.sources.table import Table
+from psi_tasks.sources.table import Table, TimeNames, names_of
 from psi_tasks.sources.waiting import Waiter
 
 
@@ -21,7 +21,7 @@ def open_files(
     folder: Path,
     options: FileOptions,
     zone: ZoneInfo,
-    time_column: str | None = None,
+    time_column: TimeNames = None,
     where: str | None = None,
     empty_rows: str | None = None,
     timeout: timedelta | None = None,
@@ -36,8 +36,8 @@ def open_files(
         raise PsiError(f"Cannot read {label}: {cause(error)}.") from None
     if parquet == paths:
         with closing(ParquetFiles(connect(zone), "", label, timeout)) as database:
-            database.load(paths, options, zone, time_column)
-            yield Table(database, where, time_column, zone)
+            database.load(paths, options, zone, names_of(time_column))
+            yield Table(database, where, time_column, zone, options.date_format)
         return
     if parquet:
         other = next(path for path in paths if path not in parquet)
@@ -48,10 +48,10 @@ def open_files(
     from psi_tasks.sources.files.text import TextFiles, TextTable
 
     with closing(TextFiles(connect(zone), "files", label, timeout)) as files:
-        columns = files.load(paths, options, time_column)
+        columns = files.load(paths, options, names_of(time_column))
         # With a time column, an empty row is in no period, and a row of totals has no date.
         files.define_view("" if time_column else files.only_records(columns, empty_rows))
-        yield TextTable(files, where, time_column, zone)
+        yield TextTable(files, where, time_column, zone, options.date_format)
 
 
 def naming_folders(pattern: str) -> set[str]:

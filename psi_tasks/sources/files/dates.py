@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from psi_tasks.config.source import how_to_set
+from psi_tasks.config.source import COUNTED_TIMES, how_to_set
 from psi_tasks.sources.date_text import MONTH, YEAR
 from psi_tasks.sources.dialects import quoted
 from psi_tasks.sources.files.sql import matches, refusal, replaced, trimmed
+from psi_tasks.sources.time_forms import DIGITS
 
 _ISO_DAY = rf"{YEAR}[-/]\d\d?[-/]\d\d?"
 _ISO = rf"{_ISO_DAY}([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?)?"
@@ -30,8 +31,8 @@ def are_months(values: Counter[str], date_format: str | None) -> bool:
 
 
 def digits_format(values: Counter[str]) -> str | None:
-    """For a column of numbers such as 202401 or 20240131."""
-    for digits, form in ((6, "%Y%m"), (8, "%Y%m%d")):
+    """For a column of numbers such as 2024, 202401 or 20240131."""
+    for digits, (form, _) in DIGITS.items():
         pattern = re.compile(rf"[12]\d{{{digits - 1}}}(\.0+)?")
         if sum(n for value, n in values.items() if pattern.fullmatch(value)) > values.total() / 2:
             return form
@@ -74,6 +75,12 @@ def as_digits(sql: str, form: str) -> str:
     return f"CASE WHEN {exact} THEN CAST({digits} AS INTEGER) END"
 
 
+def as_count(sql: str) -> str:
+    """Seconds, milliseconds or days, or NULL for other text. 1.7E+12 has lost its digits."""
+    is_count = matches(sql, r"-?\d+([.,]\d+)?")
+    return f"CASE WHEN {is_count} THEN CAST(replace({sql}, ',', '.') AS DOUBLE) END"
+
+
 def unreadable(name: str, sql: str, date_format: str | None, order: str | None) -> str:
     """The error for a value that was not read."""
     setting = how_to_set("date_format")
@@ -83,7 +90,7 @@ def unreadable(name: str, sql: str, date_format: str | None, order: str | None) 
         name,
         sql,
         "which is no date in a known form. Correct the data, or name its form, such as "
-        f"%d/%m/%y, or {_SERIAL} for serial numbers: {setting}",
+        f"%d/%m/%y, or {_SERIAL} for serial numbers, or {', '.join(COUNTED_TIMES)}: {setting}",
     )
     if order:
         return other

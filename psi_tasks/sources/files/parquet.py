@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from psi_tasks.config.source import FileOptions
+from psi_tasks.config.source import COUNTED_TIMES, FileOptions
 from psi_tasks.sources.callers import ON_FILES
 from psi_tasks.sources.columns import Columns, kind_of
 from psi_tasks.sources.dialects import DUCKDB, quoted
@@ -17,16 +17,16 @@ from psi_tasks.sources.rows import FIRST_ROWS
 
 class ParquetFiles(Duck):
     def load(
-        self, paths: Sequence[Path], options: FileOptions, zone: ZoneInfo, time_column: str | None
+        self, paths: Sequence[Path], options: FileOptions, zone: ZoneInfo, times: Sequence[str]
     ) -> None:
         self.relation = _scan(paths)
-        if time_column and len(paths) > 1:
-            self._refuse_undated(paths, time_column)
-        if time_column and zone.key != "UTC":
-            self._zone_int96(paths, time_column)
+        for name in times if len(paths) > 1 else ():
+            self._refuse_undated(paths, name)
+        if len(times) == 1 and zone.key != "UTC":
+            self._zone_int96(paths, times[0])
         self._read_text(options.missing)
-        if time_column and options.date_format:
-            self._parse_times(time_column, options.date_format)
+        if times and options.date_format:
+            self._parse_times(times[0], options.date_format)
 
     def describe(self) -> Columns:
         return Columns(super().describe().all, ON_FILES)
@@ -75,6 +75,8 @@ class ParquetFiles(Duck):
         from psi_tasks.sources.files.readings import Cells, time_reading
 
         column = self.describe().find(time_column)
+        if date_format in COUNTED_TIMES and column.kind != "text":
+            return  # It stays bare, so that row groups are skipped.
         name = DUCKDB.identifier(column.name)
         cells = Cells(column.name, f"CAST({name} AS VARCHAR)", Counter())
         self._replace({name: time_reading(cells, date_format)[1]})

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from psi_tasks.config.source import FileOptions
+from psi_tasks.config.source import COUNTED_TIMES, FileOptions
 from psi_tasks.sources.columns import Column, ColumnKind
 from psi_tasks.sources.date_text import spells_dates
 from psi_tasks.sources.files import dates, numbers
@@ -131,11 +131,15 @@ def _reading(
 
 
 def time_reading(cells: Cells, date_format: str | None) -> tuple[ColumnKind, str]:
-    """Months stay months, so that periods shorter than one are refused."""
+    """Months and years stay so, so that periods shorter than one are refused."""
     text = trimmed(cells.sql)
     order = _order(cells)
     kind: ColumnKind
-    if not date_format and (form := dates.digits_format(cells.sample)):
+    if date_format in COUNTED_TIMES:
+        kind, parsed = "float", dates.as_count(text)
+    elif date_format == "%Y":
+        kind, parsed = "integer", dates.as_digits(text, date_format)
+    elif not date_format and (form := dates.digits_format(cells.sample)):
         kind, parsed = "integer", dates.as_digits(text, form)
     elif dates.are_months(cells.sample, date_format):
         kind, parsed = (
@@ -145,14 +149,18 @@ def time_reading(cells: Cells, date_format: str | None) -> tuple[ColumnKind, str
     else:
         kind, parsed = "timestamp", dates.as_timestamp(text, date_format, order, False)
     error = dates.unreadable(cells.name, text, date_format, order)
-    return kind, f"coalesce({parsed}, CASE WHEN {text} IS NOT NULL THEN {error} END)"
+    # SAS writes a missing number as a dot.
+    filled = f"{text} <> '.'" if date_format == "sas" else f"{text} IS NOT NULL"
+    return kind, f"coalesce({parsed}, CASE WHEN {filled} THEN {error} END)"
 
 
 def _other_date(cells: Cells, options: FileOptions) -> str:
     text, order = trimmed(cells.sql), _order(cells)
     if dates.are_months(cells.sample, None):
         return text
-    forms = dict.fromkeys([options.date_format, None])
+    forms = [
+        form for form in dict.fromkeys([options.date_format, None]) if form not in COUNTED_TIMES
+    ]
     parsed = ", ".join(dates.as_timestamp(text, form, order, False) for form in forms)
     error = dates.unreadable(cells.name, text, None, order)
     return f"coalesce({parsed}, CASE WHEN NOT {is_missing(text)} THEN {error} END)"

@@ -37,7 +37,7 @@ def read_small_table(path: Path, options: FileOptions) -> dict[str, list[Cell]]:
             return [(value or "").strip() for (value,) in rows]
 
         table: dict[str, list[Cell]] = {}
-        for cells, reading in zip(files.load([path], options, None), files.readings, strict=True):
+        for cells, reading in zip(files.load([path], options, ()), files.readings, strict=True):
             texts = column(normalised(cells.sql))
             digits: list[str] | PsiError
             try:

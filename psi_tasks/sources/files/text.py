@@ -6,11 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
-from itertools import zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import duckdb
 
 from psi_tasks.config.source import FileOptions
 from psi_tasks.core.errors import ConfigError, PsiError, only_shown
@@ -44,7 +42,7 @@ class TextFiles(Duck):
         self,
         paths: Sequence[Path],
         options: FileOptions,
-        time_column: str | None,
+        time_columns: Sequence[str],
         sample_rows: int = SAMPLE_ROWS,
     ) -> list[Cells]:
         """Read the files' first rows, and decide what each column holds."""
@@ -57,12 +55,13 @@ class TextFiles(Duck):
         self.fetch(f"CREATE VIEW cells AS {scan}")
         named = Columns(Column(cells.name, "text") for cells in columns)
         try:
-            time_name = time_column and named.find(time_column).name
+            times = [named.find(name).name for name in time_columns]
         except ConfigError as error:
             raise ConfigError(f"source.time_column: {error}") from None
-        for sheet in self.sheets if time_name else ():
-            if not any(n.casefold() == str(time_name).casefold() for n, *_ in _columns_of(sheet)):
-                raise lacks_time(sheet.path, str(time_name))
+        for sheet, name in product(self.sheets, times):
+            if not any(n.casefold() == name.casefold() for n, *_ in _columns_of(sheet)):
+                raise lacks_time(sheet.path, name)
+        time_name = times[0] if len(times) == 1 else None
         self.readings = read_columns(columns, self.sheets, options, time_name, self._search)
         return columns
 
@@ -80,14 +79,6 @@ class TextFiles(Duck):
 
     def describe(self) -> Columns:
         return Columns((reading.column for reading in self.readings), ON_FILES)
-
-    def cursor_for_libraries(self) -> duckdb.DuckDBPyConnection:
-        """On it, a view of the same name has just the typed columns."""
-        cursor = super().cursor_for_libraries()
-        names = dict.fromkeys(DUCKDB.identifier(r.column.name) for r in self.readings)
-        view = self.relation
-        cursor.execute(f"CREATE TEMP VIEW {view} AS SELECT {', '.join(names)} FROM memory.{view}")
-        return cursor
 
     def explain(self, error: Exception) -> PsiError:
         message = str(error)

@@ -17,6 +17,7 @@ from psi_tasks.sources import open_table
 from psi_tasks.sources.arrays import as_numbers
 from psi_tasks.sources.columns import NUMBER_KINDS
 from psi_tasks.sources.database import PERIOD, Select, Streaming, Term, alias
+from psi_tasks.sources.other_times import other_time_column
 from psi_tasks.sources.outcomes import marks
 from psi_tasks.sources.outcomes.joins import refuse_repeats, spooled_join
 from psi_tasks.sources.outcomes.marks import BAD, GOOD, UNLABELLED
@@ -141,8 +142,7 @@ def open_labels(table: Table, outcome: Outcome, source: Source, folder: Path) ->
                 labels = stack.enter_context(open_table(joined, table.zone, folder))
                 known = labels.time if outcome.known_at else None
             elif outcome.known_at:
-                in_files, form = bool(source.path), source.date_format
-                known = marks.second_time_column(table, outcome.known_at, in_files, form)
+                known = other_time_column(table, outcome.known_at, source)
         except ConfigError as error:
             # What is said of a time column here is said of `known_at`.
             message = str(error).removeprefix("source.time_column: ")

@@ -1,22 +1,20 @@
 """A row's mark: one small number for its label and for when a bad became known."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from psi_tasks.core.bins import code
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.arrays import Indices, as_codes, as_numbers
-from psi_tasks.sources.columns import NUMBER_KINDS, Column
+from psi_tasks.sources.columns import NUMBER_KINDS
 from psi_tasks.sources.database import Term
 from psi_tasks.sources.dialects import Dialect
 from psi_tasks.sources.rows import Rows, Wanted
 from psi_tasks.sources.table import Table
-from psi_tasks.sources.time_column import TimeColumn, read_time_column
+from psi_tasks.sources.time_column import TimeColumn
 
 # 0 is no mark, since ClickHouse fills an unmatched row with zeros. A bad's mark is BAD plus the
 # number of deadlines that had passed when it became known.
@@ -76,10 +74,10 @@ def marks_of(labels: Any, as_number: bool) -> Indices:
 
 def bad_sql(table: Table, known: TimeColumn, deadlines: Sequence[date]) -> str:
     """The mark that a row has if it is bad."""
-    if known.whole_months and any(day.day != 1 for day in deadlines):
+    if not known.fits(deadlines):
         raise ConfigError(
-            f"outcome.known_at: {known.name!r} holds months, so periods and `horizon` must be "
-            "whole months too."
+            f"outcome.known_at: {known.name!r} holds {known.grain}s, so periods and `horizon` "
+            f"must be whole {known.grain}s too."
         )
     column = table.columns.find(known.name)
     sql = table.reference(column)
@@ -89,27 +87,3 @@ def bad_sql(table: Table, known: TimeColumn, deadlines: Sequence[date]) -> str:
     cases += f" WHEN {known.stray} THEN {STRAY_TIME}" if known.stray else ""
     # `index` reads only the inner bounds.
     return f"CASE {cases} ELSE {BAD} + {known.index([date.min, *deadlines, date.max])} END"
-
-
-def second_time_column(table: Table, name: str, in_files: bool, form: str | None) -> TimeColumn:
-    """Another column of the table, read as its time column would be."""
-    database, column = table.database, table.columns.find(name)
-    sql = table.reference(column)
-
-    def first_values(most: int) -> list[Any]:
-        text = database.dialect.text.format(sql)
-        value = text if column.kind == "text" else sql
-        rest = table.from_where(f"{sql} IS NOT NULL", f"{text} <> ''")
-        return [row[0] for row in database.fetch(f"SELECT {value} {rest} LIMIT {most}")]
-
-    if in_files and (form or column.kind == "date"):
-        values = first_values(200)
-        if values and not isinstance(values[0], date):
-            from psi_tasks.sources.files.readings import Cells, time_reading
-
-            text = f"regexp_replace(CAST({sql} AS VARCHAR), '^(\\d+)\\.0$', '\\1')"
-            kind, sql = time_reading(Cells(column.name, text, Counter(map(code, values))), form)
-            column = Column(column.name, kind)
-    return read_time_column(
-        column, sql, database.dialect, table.zone, lambda: next(iter(first_values(1)), None)
-    )

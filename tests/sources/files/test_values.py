@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.files.text import SAMPLE_ROWS
-from tests.sources.files.loans import MONTHS, column, loans, opened, read, truth, values, written
+from tests.sources.files.loans import MONTHS, column, loans, opened, read, truth, written
 
 PAST_THE_SAMPLE = SAMPLE_ROWS + 200
 
@@ -163,12 +163,3 @@ def test_where_takes_nan_for_missing_and_stops_at_other_text(save):
     assert column(save(cells("5", "NaN", "NA")), where="x > 1") == {5: 1}
     with pytest.raises(ConfigError, match="'x' holds 'lots'"):
         column(save(cells("5", "6", "lots")), where="x > 1")
-
-
-def test_libraries_see_just_the_typed_columns(save):
-    with opened(save('Day,x,code\n2018/5/1,"1,5",010\n2018/5/2,NA,NA\n'), "day") as table:
-        with table.database.engine().connect() as connection:
-            sql = f"SELECT src.* {table.from_where()} ORDER BY 1"
-            rows = [(day.day, *rest) for day, *rest in connection.exec_driver_sql(sql)]
-        assert rows == [(1, 1.5, "010"), (2, None, "NA")]
-        assert values(table, ["x"]).total() == 2

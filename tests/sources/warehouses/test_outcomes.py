@@ -19,6 +19,7 @@ from psi_tasks.core.bins import CategoryBins, NumericBins
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.outcomes import Scale
 from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.sources.other_times import other_time_column
 from psi_tasks.sources.outcomes import (
     Labelled,
     count_cohorts,
@@ -28,7 +29,7 @@ from psi_tasks.sources.outcomes import (
     open_labels,
     summarise_scores,
 )
-from psi_tasks.sources.outcomes.marks import locate_label, second_time_column
+from psi_tasks.sources.outcomes.marks import locate_label
 from tests.sources.warehouses.oracle import opened
 from tests.sources.warehouses.test_census import FORMS
 from tests.sources.warehouses.test_cloud import CLOUD, dry_table
@@ -301,12 +302,13 @@ def test_the_hosted_warehouses_statements_parse(name):
     table, labels = dry_table(name), dry_table(name)
     scale = Scale((0.1, 0.2), SCALE.bands, True, True)
     settings = {"horizon": "1 month", "higher_score": "riskier", "column": "x"}
+    server = Source(url="x://", table="t", time_column="date")
     for label, known, join in (
         ("boolean", "zoned", None),
         ("text", "text", {"table": "t", "key": ["integer", "text"]}),
     ):
         side = labels if join else table
-        found = locate_label(side.rows(), label), second_time_column(side, known, False, None)
+        found = locate_label(side.rows(), label), other_time_column(side, known, server)
         rows = Labelled(table, Outcome(**settings, join=join), side, *found)
         rows.refuse_repeated_keys()
         count_cohorts(rows, "decimal", scale, MONTHS[:2], ["text"])
