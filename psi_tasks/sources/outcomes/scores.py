@@ -115,7 +115,7 @@ def _streamed(rows: Rows, score: Wanted, tally: Tally, special: Sequence[float])
             bins, size = tally.bins[name], where.stop - where.start
             if isinstance(bins, CategoryBins):
                 indices, names = as_codes(array)
-                places: dict[str | None, int] = {c: i for i, c in enumerate(bins.codes)}
+                places: dict[str | None, int] = {c: i for i, c in enumerate(bins.names)}
                 places[None] = size
                 slots = np.array([places.get(n, size - 1) for n in names]).take(indices)
             else:

@@ -70,7 +70,8 @@ def test_a_backfill_is_one_pass_and_stores_the_oracles_counts(scores, workspace,
 
 
 def test_validate_prints_the_statements_that_a_run_sends(scores, workspace, sent):
-    workspace.monitor(source=scores, segments=["channel"])
+    # A month with just as many rows as the last would have that one counted too.
+    workspace.monitor(source=scores | {"where": "score > 600"}, segments=["channel"])
     workspace.baseline("2024-01")
     printed = workspace.psi("validate", "m", "--sql", "--period", "2024-03").out
     sent.clear()

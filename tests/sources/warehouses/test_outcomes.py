@@ -276,6 +276,8 @@ def test_the_mean_score_in_each_bin_of_each_input_takes_one_statement(book):
         "channel": CategoryBins((("web",), ("fax",))),
         "whole": NumericBins((0.5,), special=((1.0,),)),
         "real": CategoryBins((("1",), ("n/a",))),
+        "exact": CategoryBins((("false",), ("true",))),
+        "flag": CategoryBins((("0",), ("1",))),
         "gone": NumericBins(),
     }
     with opened(book) as table:
@@ -294,6 +296,9 @@ def test_the_mean_score_in_each_bin_of_each_input_takes_one_statement(book):
         "channel": means("channel", "web", "fax", "Web", None),
         "whole": means("bad", 0, "none", 1, None),
         "real": means("bad", 1, "n/a", 0, None),
+        # Flags whose column has changed its type since their bins were frozen.
+        "exact": means("bad", 0, 1, "other", None),
+        "flag": means("bad", 0, 1, "other", None),
     }
 
 
