@@ -1,5 +1,6 @@
 """`psi report`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -17,13 +18,13 @@ def report(
         str | None, typer.Argument(metavar="[MONITOR]", help="Default: an overview of all.")
     ] = None,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
             "--output",
             "-o",
             metavar="FILE",
-            help="A .html page or a .xlsx workbook. Default: MONITOR-report.html, or "
-            "psi-overview.html.",
+            help="A .html page, a .xlsx workbook, or FOLDER/ for the overview and every monitor's "
+            "page. Default: MONITOR-report.html, or psi-overview.html.",
         ),
     ] = None,
     first: Annotated[
@@ -37,21 +38,25 @@ def report(
     """Write the stored results as an offline page, or as a validator's workbook."""
     from psi_tasks.cli.output import note
     from psi_tasks.pipeline.job import Clock
-    from psi_tasks.pipeline.report import write_overview, write_report
+    from psi_tasks.pipeline.report import write_folder, write_overview, write_report
+    from psi_tasks.report.pages import INDEX, file_name
 
+    path = Path(output or (file_name(monitor) if monitor else "psi-overview.html"))
+    is_folder = bool(output and output.endswith(("/", os.sep))) or path.is_dir()
+    if monitor and is_folder:
+        raise ConfigError(
+            f"A folder holds every monitor's page. Leave out {monitor}, or name a file: "
+            f"--output {path / file_name(monitor)}"
+        )
     if monitor:
-        output = output or Path(f"{monitor}-report.html")
         with working_on(monitor, config, on_record=True) as job:
-            verdicts = {monitor: write_report(job, output, first, last)}
+            verdicts = {monitor: write_report(job, path, first, last)}
     elif first or last:
         raise ConfigError("--from and --to need a monitor: psi report MONITOR --from P --to P")
     else:
-        output = output or Path("psi-overview.html")
-        project = project_at(config)
-        summaries = write_overview(
-            project, chosen_monitors(project, None, on_record=True), output, Clock()
-        )
+        project, write = project_at(config), write_folder if is_folder else write_overview
+        summaries = write(project, chosen_monitors(project, None, on_record=True), path, Clock())
         verdicts = {summary.name: summary.verdict for summary in summaries}
     for name, verdict in verdicts.items():
         note(f"{name}: {verdict.headline}.")
-    print(output)
+    print(path / INDEX if is_folder else path)

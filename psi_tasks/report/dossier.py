@@ -1,17 +1,25 @@
 """What a report is made from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import NamedTuple, Self
 
 from psi_tasks.alerts.health import Health
-from psi_tasks.alerts.incidents import RUN_FAILED
+from psi_tasks.alerts.incidents import RUN_FAILED, Condition
+from psi_tasks.alerts.silences import Silence
 from psi_tasks.config import Monitor
 from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Revision
 from psi_tasks.store.incidents import Event, Record
+
+
+class Sighting(NamedTuple):
+    """An incident as one period showed it."""
+
+    period: str
+    condition: Condition
 
 
 @dataclass(frozen=True)
@@ -28,8 +36,12 @@ class Dossier:
     #: Those that were open at some time in the report's periods.
     incidents: Sequence[Record]
     events: Sequence[Event]
+    #: Those in force today.
+    silences: Sequence[Silence]
     #: The monitor's newest period, if the report stops short of it.
     newer: Period | None = None
+    #: By id, the report's last sight of each incident that went on after its periods.
+    sightings: Mapping[int, Sighting] = field(default_factory=dict)
 
     def narrowed(self, first: Period | None, last: Period | None) -> Self:
         """The whole history, cut down to the periods from `first` to `last`."""
@@ -50,11 +62,16 @@ class Dossier:
             closed_before = closed and Period.named(closed).end <= start
             return Period.named(incident.opened_period).start < end and not closed_before
 
+        def bears(event: Event) -> bool:
+            if event.incident_id:
+                return event.incident_id in shown
+            return not event.period or within(Period.named(event.period))
+
         # Periods that were asked for, from before the first result, are missing too.
         begun = min([r.run.period for r in self.current] or health.overdue, default=None)
         before = first.through(begun.shift(-1)) if first and begun else []
         incidents = list(filter(overlaps, self.incidents))
-        shown = {None, *(incident.id for incident in incidents)}
+        shown = {incident.id for incident in incidents}
         return replace(
             self,
             revisions=[r for r in self.revisions if within(r.run.period)],
@@ -66,7 +83,7 @@ class Dossier:
             ),
             newer=newer,
             incidents=incidents,
-            events=[event for event in self.events if event.incident_id in shown],
+            events=list(filter(bears, self.events)),
         )
 
     @property
@@ -77,43 +94,41 @@ class Dossier:
 
     @property
     def periods(self) -> list[Period]:
-        """Those with a result, and the gaps."""
-        return sorted([*(r.run.period for r in self.current), *self.health.gaps])
+        """Those with a result, those whose result was withdrawn, and the gaps."""
+        return sorted(self.statuses)
+
+    @property
+    def statuses(self) -> dict[Period, str]:
+        return (
+            dict.fromkeys(self.health.gaps, "missing")
+            | dict.fromkeys(self.health.withdrawn, "withdrawn")
+            | {r.run.period: r.run.status for r in self.current}
+        )
+
+    @property
+    def outlasting(self) -> list[Record]:
+        """The incidents that were still seen after the report's last result."""
+        if not (self.newer and (current := self.current)):
+            return []
+        end = current[-1].run.period.end
+        return [i for i in self.incidents if Period.named(i.last_period).start >= end]
 
     @property
     def open_incidents(self) -> list[Record]:
-        return [incident for incident in self.incidents if incident.state == "open"]
+        """Open when the report's periods end."""
+        end = max(self.statuses).end if self.newer and self.statuses else date.max
+        return [
+            incident
+            for incident in self.incidents
+            if not incident.closed_period or Period.named(incident.closed_period).start >= end
+        ]
+
+    def last_seen(self, incident: Record) -> Sighting:
+        return self.sightings.get(incident.id) or Sighting(incident.last_period, incident.condition)
+
+    def silences_of(self, incident: Record) -> list[Silence]:
+        covering = [s for s in self.silences if s.covers(incident.key, self.written_at)]
+        return covering if incident.state == "open" else []
 
     def periods_under(self, baseline: Baseline) -> list[Period]:
         return [r.run.period for r in self.current if r.run.baseline == baseline.version]
-
-
-class SegmentSummary(NamedTuple):
-    """One segment in one period, over all of its features."""
-
-    status: str
-    top_psi: float | None
-    rows: int
-    #: How many features need attention for a reason of their own.
-    flagged: int
-
-
-@dataclass(frozen=True)
-class Survey:
-    """Every segment in brief, and which of their features a page has room to show in full."""
-
-    segments: Mapping[str, Mapping[Period, SegmentSummary]]
-    #: The features of each segment, counted.
-    sizes: Mapping[str, int]
-    #: Segment and feature pairs.
-    kept: frozenset[tuple[str, str]]
-
-
-def ending(incident: Record) -> str:
-    """How an incident ended, in words."""
-    return {
-        "open": f"Still open; last seen in {incident.last_period}",
-        "resolved": f"Resolved: back within limits in {incident.closed_period}",
-        "superseded": f"Superseded in {incident.closed_period}: the baseline or what is watched "
-        "changed. It was not seen to recover",
-    }[incident.state]

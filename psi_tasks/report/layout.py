@@ -63,10 +63,13 @@ SHEETS = {
         "period revision current expectation critical passed detail",
     ),
     "Incidents": (
-        "Every incident that was open in these periods, and how it ended, as known today.",
+        "Every incident that was open in these periods, and how it ended, as known today. "
+        "Its severity and summary are from the last of these periods that showed it.",
         """incident segment feature check severity state ending opened_period last_period
-        closed_period opened_utc closed_utc acked_by acked_utc baseline summary""",
+        closed_period opened_utc closed_utc acked_by acked_utc baseline summary summary_period
+        ack_note silenced""",
     ),
+    "Notes": ("What people wrote of a period with `psi note`.", "period author written_utc note"),
     "Events": (
         "What happened to those incidents, and all that people did: when, by whom and why.",
         "happened_utc incident event period actor note",

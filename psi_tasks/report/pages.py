@@ -1,10 +1,11 @@
-"""The HTML pages. Each is one file that asks the network for nothing."""
+"""The HTML pages. None asks the network for anything."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -14,13 +15,18 @@ from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.findings import Finding
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.core.words import counted, spans
-from psi_tasks.method.results import Reading
-from psi_tasks.report.dossier import Dossier, Survey
-from psi_tasks.report.payload import MOST_INCIDENTS, payload
-from psi_tasks.report.verdict import MARKS, Verdict
+from psi_tasks.report import record
+from psi_tasks.report.dossier import Dossier
+from psi_tasks.report.payload import MOST_INCIDENTS
+from psi_tasks.report.questions import Answer
+from psi_tasks.report.survey import Survey
+from psi_tasks.report.verdict import Verdict
+from psi_tasks.report.wording import MARKS
 
 #: How many periods the overview shows for each monitor.
 _RECENT = 12
+#: In a folder of pages: the overview, and the chart library that the others share.
+INDEX, LIBRARY = "index.html", "plotly.min.js"
 
 
 class Summary(NamedTuple):
@@ -30,6 +36,7 @@ class Summary(NamedTuple):
     verdict: Verdict
     dossier: Dossier | None = None
     latest: Evaluation | None = None
+    answers: Mapping[str, Answer] = {}
 
     @property
     def whole(self) -> list[Finding]:
@@ -49,39 +56,59 @@ class Summary(NamedTuple):
         """Each period and its status, overdue ones included."""
         if not self.dossier:
             return []
-        stored = {r.run.period: r.run.status for r in self.dossier.current}
-        periods = [*self.dossier.periods, *self.dossier.health.overdue]
-        return [(str(period), stored.get(period, "missing")) for period in periods]
+        statuses = dict.fromkeys(self.dossier.health.overdue, "missing") | self.dossier.statuses
+        return [(str(period), status) for period, status in sorted(statuses.items())]
+
+
+def file_name(monitor: str) -> str:
+    return f"{monitor}-report.html"
+
+
+def chart_library() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return str(get_plotlyjs())
 
 
 def monitor_page(
-    summary: Summary, survey: Survey, baselines: Sequence[Baseline], readings: Iterable[Reading]
+    summary: Summary,
+    survey: Survey,
+    baselines: Sequence[Baseline],
+    data: Mapping[str, Any],
+    in_folder: bool = False,
 ) -> str:
-    from plotly.offline import get_plotlyjs
-
     dossier = summary.dossier
     assert dossier
     return _render(
         "monitor.html.j2",
         written_at=dossier.written_at,
+        in_folder=in_folder,
         summary=summary,
         dossier=dossier,
-        tally=Counter(r.run.status for r in dossier.current),
+        tally=Counter(dossier.statuses.values()),
         baselines=baselines,
         series_kept=len(survey.kept),
-        series_in_all=sum(survey.sizes.values()),
+        series_in_all=len(survey.statuses),
         most_incidents=MOST_INCIDENTS,
+        silenced=record.silenced,
         other_lengths=sum(r.is_current for r in dossier.revisions) - len(dossier.current),
-        data=payload(dossier, survey, readings),
-        plotly=get_plotlyjs() if summary.latest else "",
+        data=data,
+        chart_library=chart_library,
     )
 
 
-def overview_page(summaries: Iterable[Summary], written_at: datetime) -> str:
+def overview_page(
+    summaries: Iterable[Summary], written_at: datetime, in_folder: bool = False
+) -> str:
     ranked = sorted(summaries, key=lambda s: (LEVELS.index(s.verdict.level), s.name))
-    levels = Counter(summary.verdict.level for summary in ranked)
     return _render(
-        "overview.html.j2", written_at=written_at, summaries=ranked, levels=levels, recent=_RECENT
+        "overview.html.j2",
+        written_at=written_at,
+        in_folder=in_folder,
+        summaries=ranked,
+        links={s.name: quote(file_name(s.name)) for s in ranked if in_folder and s.dossier},
+        levels=Counter(summary.verdict.level for summary in ranked),
+        recent=_RECENT,
     )
 
 
@@ -102,5 +129,7 @@ def _render(template: str, **values: object) -> str:
         counted=counted,
         spans=spans,
         marks=MARKS,
+        index=INDEX,
+        library=LIBRARY,
         version=__version__,
     )

@@ -9,23 +9,12 @@ from psi_tasks.alerts.health import LEVELS, Level, level_of
 from psi_tasks.alerts.incidents import Condition, Key
 from psi_tasks.core.checks import EXPECTATION, kind_of
 from psi_tasks.core.findings import Finding, worst_first
-from psi_tasks.core.runs import Evaluation
+from psi_tasks.core.runs import Evaluation, Run
 from psi_tasks.core.words import counted, few
 from psi_tasks.report.dossier import Dossier
+from psi_tasks.report.wording import is_mix
 
 _Wrong = Mapping[Key, Condition]
-
-#: Each status's symbol and name. The shapes differ, so that no reader depends on colour.
-MARKS = {
-    "alert": ("▲", "Alert"),
-    "warn": ("◆", "Warning"),
-    "inconclusive": ("○", "Inconclusive"),
-    "ok": ("✓", "Stable"),
-    "no_data": ("∅", "No data"),
-    "error": ("✕", "Error"),
-    "missing": ("?", "Not run"),
-    "blind": ("?", "Not known"),
-}
 
 
 class Point(NamedTuple):
@@ -76,7 +65,7 @@ def _of_period(dossier: Dossier, latest: Evaluation, wrong: _Wrong) -> Iterator[
         yield Point(level_of(wrong), f"No data for {period}", detail)
         return
     whole = worst_first(f for f in latest.findings if not f.segment)
-    yield from _of_drift(whole, dossier.monitor.score, period)
+    yield from _of_drift(whole, dossier.monitor.score, latest.run)
     if broken := [f for f in whole if f.psi is None]:
         many = counted(len(broken), "feature")
         detail = f"Not measured: {few([f.feature for f in broken])}. {broken[0].note}"
@@ -85,14 +74,17 @@ def _of_period(dossier: Dossier, latest: Evaluation, wrong: _Wrong) -> Iterator[
     yield from _of_segments({key: c for key, c in wrong.items() if key.segment}, period)
 
 
-def _of_drift(whole: Sequence[Finding], score: str | None, period: str) -> Iterator[Point]:
+def _of_drift(whole: Sequence[Finding], score: str | None, run: Run) -> Iterator[Point]:
+    period = str(run.period)
     sizes: dict[Level, str] = {"alert": "major", "warn": "moderate"}
     for level, size in sizes.items():
         if found := [f for f in whole if f.drifted and f.status == level]:
             found.sort(key=lambda f: f.feature != score)
-            others = [f.feature for f in found if f.feature != score]
-            named = ["the score"] * (len(found) - len(others))
+            mixes = [f.feature for f in found if is_mix(run, f.feature)]
+            others = [f.feature for f in found if f.feature not in (score, *mixes)]
+            named = ["the score"] if found[0].feature == score else []
             named += [counted(len(others), "feature")] if len(others) > 1 else others
+            named += [f"the mix of {few(mixes, 2)}"] if mixes else []
             headline = f"A {size} shift in {' and '.join(named)} in {period}"
             yield Point(level, headline, f"{size.title()} shift: {_with_psi(found)}.")
     if unsure := [f for f in whole if f.band in ("moderate", "major") and not f.drifted]:

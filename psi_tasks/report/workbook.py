@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -11,16 +10,16 @@ from xlsxwriter.exceptions import FileCreateError
 
 from psi_tasks import __version__
 from psi_tasks.core.baseline import Baseline
-from psi_tasks.core.digests import rules_differ
 from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.profile import WHOLE
 from psi_tasks.core.runs import Revision
 from psi_tasks.core.words import spans
 from psi_tasks.method import stored_rules
 from psi_tasks.method.results import Reading
-from psi_tasks.report.dossier import Dossier, ending
+from psi_tasks.report import record
+from psi_tasks.report.dossier import Dossier
 from psi_tasks.report.layout import BIN_COLUMNS, PERIOD_RULES, RECIPE, RULE_COLUMNS, SHEETS
-from psi_tasks.report.verdict import Verdict
+from psi_tasks.report.pages import Summary
 from psi_tasks.report.worksheet import Sheet
 
 _Rows = Iterator[Sequence[object]]
@@ -30,14 +29,14 @@ _of_bin = attrgetter(*BIN_COLUMNS)
 def write_workbook(
     path: Path,
     dossier: Dossier,
-    verdict: Verdict,
+    summary: Summary,
     baselines: Sequence[Baseline],
     readings: Iterable[Reading],
 ) -> None:
     """Rows go to scratch files in `path`'s folder as they come, so memory stays constant."""
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
     sheets = {name: Sheet(book, name, columns.split()) for name, (_, columns) in SHEETS.items()}
-    sheets["About"].extend(_about(dossier, verdict))
+    sheets["About"].extend(_about(dossier, summary))
     sheets["Periods"].extend(map(_period, dossier.revisions))
     sheets["Baselines"].extend(_baseline(dossier, baseline) for baseline in baselines)
     sheets["Baseline bins"].extend(_baseline_bins(baselines))
@@ -46,6 +45,9 @@ def write_workbook(
     sheets["Incidents"].extend(_incidents(dossier))
     sheets["Events"].extend(
         (e.happened_at, e.incident_id, e.event, e.period, e.actor, e.note) for e in dossier.events
+    )
+    sheets["Notes"].extend(
+        (e.period, e.actor, e.happened_at, e.note) for e in dossier.events if e.event == "noted"
     )
     sheets["SQL"].extend({fingerprint(r.run.sql): r.run.sql for r in dossier.revisions}.items())
     sheets["Gaps"].extend((p, "never evaluated") for p in dossier.health.gaps)
@@ -93,11 +95,11 @@ def _write_reading(sheets: Mapping[str, Sheet], reading: Reading) -> None:
         )
 
 
-def _about(dossier: Dossier, verdict: Verdict) -> _Rows:
-    monitor = dossier.monitor
+def _about(dossier: Dossier, summary: Summary) -> _Rows:
+    monitor, verdict = dossier.monitor, summary.verdict
     yield "Monitor", dossier.name
     yield "Owner", monitor.owner
-    yield "Periods", ", ".join(spans([*dossier.periods, *dossier.health.overdue]))
+    yield "Periods", ", ".join(spans(sorted({*dossier.periods, *dossier.health.overdue})))
     yield "Period length", f"{monitor.period}, in {monitor.timezone}"
     yield "Score", monitor.score
     yield "Written (UTC)", dossier.written_at
@@ -107,6 +109,10 @@ def _about(dossier: Dossier, verdict: Verdict) -> _Rows:
     yield from ((None, point.detail) for point in verdict.points)
     if dossier.newer:
         yield None, f"This workbook stops short of the newest result, which is for {dossier.newer}."
+    yield ()
+    for question, answer in summary.answers.items():
+        yield question, answer.text
+        yield from ((None, f"{item.name}: {item.text}") for item in answer.items)
     yield ()
     yield from ((name, purpose) for name, (purpose, _) in SHEETS.items() if purpose)
     yield ()
@@ -186,26 +192,22 @@ def _settings(dossier: Dossier) -> _Rows:
 
 
 def _restatements(dossier: Dossier) -> _Rows:
-    by_period = sorted(dossier.revisions, key=lambda r: (r.run.period, r.number))
-    for period, revisions in groupby(by_period, lambda revision: revision.run.period):
-        for earlier, later in pairwise(revisions):
-            old, new = earlier.run, later.run
-            changed = {
-                "baseline": old.baseline_digest != new.baseline_digest,
-                "rules": rules_differ(old.rules, new.rules),
-                "counts or verdicts": old.result_digest != new.result_digest,
-            }
-            yield (
-                *(period, earlier.number, later.number, new.scanned_at),
-                ", ".join(what for what, did in changed.items() if did),
-                *(old.rows, new.rows, old.status, new.status, old.baseline, new.baseline),
-            )
+    for restatement in record.restatements(dossier):
+        earlier, later = restatement
+        old, new = earlier.run, later.run
+        yield (
+            *(new.period, earlier.number, later.number, new.scanned_at, restatement.changed),
+            *(old.rows, new.rows, old.status, new.status, old.baseline, new.baseline),
+        )
 
 
 def _incidents(dossier: Dossier) -> _Rows:
+    notes = record.ack_notes(dossier.events)
     for i in dossier.incidents:
+        period, condition = dossier.last_seen(i)
         yield (
-            *(i.id, *i.key, i.condition.severity, i.state, ending(i), i.opened_period),
+            *(i.id, *i.key, condition.severity, i.state, record.ending(i), i.opened_period),
             *(i.last_period, i.closed_period, i.opened_at, i.closed_at, i.acked_by, i.acked_at),
-            *(i.baseline, i.condition.summary),
+            *(i.baseline, condition.summary, period, notes.get(i.id) if i.acked_by else None),
+            "; ".join(map(record.silenced, dossier.silences_of(i))),
         )

@@ -8,6 +8,10 @@ from typing import Any
 MAX_ROWS = 1_048_576
 #: Half of Excel's limit, which counts a character beyond U+FFFF twice.
 MAX_TEXT = 16_383
+_PROSE = (
+    *("explanation", "detail", "summary", "ending", "reason", "note", "expectation"),
+    *("ack_note", "silenced"),
+)
 
 
 class Sheet:
@@ -76,7 +80,9 @@ class Sheet:
 def _width(heading: str) -> int:
     if heading in ("value", "sql"):
         return 130
-    if heading in ("explanation", "detail", "summary", "ending", "reason", "note", "expectation"):
+    if heading == "item":
+        return 42
+    if heading in _PROSE:
         return 70
-    roomy = heading in ("item", "feature", "segment", "label", "source", "checks", "changed")
+    roomy = heading in ("feature", "segment", "label", "source", "checks", "changed")
     return 26 if roomy or heading.endswith(("_utc", "digest")) else max(len(heading) + 4, 12)

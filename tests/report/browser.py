@@ -13,14 +13,21 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
 
 
 @contextmanager
-def chromium_page():
+def chromium():
     path = shutil.which("chromium")
     assert path, "chromium is not on PATH. On Debian: apt-get install chromium fonts-noto-cjk"
     with (
         sync_playwright() as playwright,
         closing(playwright.chromium.launch(executable_path=path, args=FLAGS)) as browser,
     ):
-        yield browser.new_page(viewport={"width": 1280, "height": 900})
+        yield browser
+
+
+@contextmanager
+def chromium_page():
+    with chromium() as browser:
+        yield browser.new_page(viewport=DESKTOP)

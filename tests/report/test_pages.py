@@ -101,6 +101,7 @@ def test_a_page_without_room_for_all_segments_keeps_each_ones_worst_and_says_so(
     kept = [(segment, cells[-1][0]) for segment, _, cells in data["series"] if segment]
     assert len(kept) == 8
     assert set(kept) == {(segment["name"], "alert") for segment in data["segments"]}
+    assert sum(len(segment["brief"]) for segment in data["segments"]) == 24
     assert "8 of the 32 segment and feature pairs" in page
 
 
@@ -119,6 +120,7 @@ def test_the_overview_lists_a_broken_monitor_beside_the_others(steady, monkeypat
     [
         ("m --output r.pdf", 2, ".html or .xlsx"),
         ("--output r.xlsx", 2, "name a monitor"),
+        ("m --output pages/", 2, "pages/m-report.html"),
         ("--from 2026-01", 2, "need a monitor"),
         ("m --from 2026-03 --to 2026-01", 2, "Swap them"),
         ("m --output warehouse.db/r.html", 1, "Cannot write"),

@@ -6,7 +6,7 @@ import pytest
 
 from psi_tasks.pipeline.report import write_report
 from psi_tasks.report import worksheet
-from tests.report.conftest import NAMES, SMOOTHINGS
+from tests.report.conftest import NAMES, NOTE, SMOOTHINGS, page_of
 
 
 def written(story, path, *periods):
@@ -81,6 +81,23 @@ def test_a_range_keeps_its_own_periods_and_incidents(story, tmp_path):
     assert {row["period"] for row in table(book, "Results")} == {"2026-01", "2026-02"}
     assert [row["period"] for row in table(book, "Gaps")] == ["2025-12"]
     assert {row["opened_period"] for row in table(book, "Incidents")} == {"2026-02"}
+
+
+def test_it_holds_notes_silences_and_a_past_ranges_own_figures(year, tmp_path):
+    book = openpyxl.load_workbook(page_of(year, tmp_path / "r.xlsx", "2025-12"))
+    assert [(n["period"], n["author"], n["note"]) for n in table(book, "Notes")] == [
+        ("2025-12", "risk", NOTE)
+    ]
+    assert ("Has the score moved, and which way?", "Yes, up: a major shift.") in book[
+        "About"
+    ].values
+    book = openpyxl.load_workbook(page_of(year, tmp_path / "r.xlsx", "2025-07", "2025-07"))
+    (drift,) = (i for i in table(book, "Incidents") if not i["segment"])
+    assert (drift["severity"], drift["summary_period"]) == ("warn", "2025-07")
+    assert drift["summary"].startswith("PSI 0.136")
+    assert drift["ack_note"] == "The cut-off is under review"
+    assert drift["silenced"].endswith("by risk: A new campaign")
+    assert not table(book, "Notes")
 
 
 def test_nothing_is_lost_at_the_row_and_cell_limits(story, book, tmp_path, monkeypatch):
