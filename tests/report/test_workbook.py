@@ -88,9 +88,8 @@ def test_it_holds_notes_silences_and_a_past_ranges_own_figures(year, tmp_path):
     assert [(n["period"], n["author"], n["note"]) for n in table(book, "Notes")] == [
         ("2025-12", "risk", NOTE)
     ]
-    assert ("Has the score moved, and which way?", "Yes, up: a major shift.") in book[
-        "About"
-    ].values
+    about = dict(book["About"].values)
+    assert about["Has the score moved, and which way?"] == "Yes, up: a major shift."
     book = openpyxl.load_workbook(page_of(year, tmp_path / "r.xlsx", "2025-07", "2025-07"))
     (drift,) = (i for i in table(book, "Incidents") if not i["segment"])
     assert (drift["severity"], drift["summary_period"]) == ("warn", "2025-07")
