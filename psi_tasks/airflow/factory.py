@@ -16,6 +16,15 @@ from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import EXAMPLES
 
 _ACTIVE_RUNS = 16
+_MONTH = "-(0?[1-9]|1[0-2])"
+#: What follows the year in a period's name. Airflow's form refuses anything else.
+_AFTER_THE_YEAR = {
+    "daily": _MONTH + "-(0?[1-9]|[12][0-9]|3[01])",
+    "weekly": "-[Ww](0?[1-9]|[1-4][0-9]|5[0-3])",
+    "monthly": _MONTH,
+    "quarterly": "-[Qq][1-4]",
+    "yearly": "",
+}
 
 
 def monitor_dags(default_config: Path) -> dict[str, DAG]:
@@ -73,6 +82,7 @@ def monitor_dag(project: Project, name: str) -> DAG:
             "period": Param(
                 None,
                 type=["null", "string"],
+                pattern=f"^ *([12][0-9]{{3}}{_AFTER_THE_YEAR[monitor.period]})? *$",
                 description=f"Such as {EXAMPLES[monitor.period]}. Empty: the last complete one.",
             )
         },

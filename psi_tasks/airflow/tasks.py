@@ -1,11 +1,14 @@
 """The four tasks of a monitor's DAG. The pipeline is imported only when one of them runs."""
 
+import logging
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from airflow.configuration import conf
 from airflow.sdk import BaseOperator, BaseSensorOperator, Context
 from airflow.sdk.exceptions import (
     AirflowFailException,
@@ -13,18 +16,24 @@ from airflow.sdk.exceptions import (
     AirflowSkipException,
 )
 
+from psi_tasks.airflow import CAUSE, log
 from psi_tasks.airflow.period import period_of_run
 from psi_tasks.config import Project
 from psi_tasks.core.errors import ConfigError, PsiError, reason
-from psi_tasks.core.periods import Period
+from psi_tasks.core.periods import Period, midnight
 from psi_tasks.core.redaction import redact
 
 if TYPE_CHECKING:
+    from psi_tasks.pipeline.committing import Stored
     from psi_tasks.pipeline.job import Job
 
 # The XCom key by which a task says that it dealt with its own failure. A killed one cannot.
 _HANDLED = "failure_handled"
 _KILLED = "Airflow's task was killed, timed out or marked as failed. See its log."
+#: At Airflow's level of logging, these would bury what was found.
+_TALKATIVE = ("alembic", "great_expectations", "matplotlib")
+#: How many of the missing periods nearest to its own a run asks Airflow about.
+_NEIGHBOURS = 8
 
 
 class MonitorTask(BaseOperator):
@@ -36,13 +45,18 @@ class MonitorTask(BaseOperator):
     def job(self) -> "Job":
         from psi_tasks.pipeline.job import Job
 
+        for library in _TALKATIVE:
+            logging.getLogger(library).setLevel(logging.WARNING)
         return Job(self.project, self.monitor, progress=self.log.info, note=self.log.warning)
 
     def period(self, job: "Job", context: Context) -> Period:
         run, asked = context["dag_run"], context["params"].get("period")
         with self.failing(context):  # A mistyped period wakes nobody.
-            monitor = job.monitor
-            period = period_of_run(monitor, run.run_type, run.logical_date, run.run_after, asked)
+            start, end = run.data_interval_start, run.data_interval_end
+            interval = (start, end) if start and end else None
+            period = period_of_run(
+                job.monitor, run.run_type, run.logical_date, run.run_after, asked, interval
+            )
             job.refuse_unfinished(period)
         return period
 
@@ -63,6 +77,7 @@ class MonitorTask(BaseOperator):
             # Airflow logs chained errors in full, and a driver's may quote a password.
             if not isinstance(error, PsiError):
                 self.log.error("%s", redact(traceback.format_exc()))
+            context["ti"].xcom_push(CAUSE, reason(error))
             if not is_final(error):
                 raise PsiError(reason(error)) from None
             context["ti"].xcom_push(_HANDLED, True)
@@ -93,15 +108,45 @@ class Evaluate(MonitorTask):
 
         job = self.job()
         period = self.period(job, context)
+        running = job.last_complete().shift(1)
+        if context["dag_run"].run_type in ("scheduled", "backfill"):
+            self.store_displaced(job, period, context)
+        elif context["dag_run"].logical_date == _logical_date(job, running):
+            self.log.warning(
+                "Airflow allows one run per logical date, and this is that of the scheduled run "
+                "for %s. Delete this run, or that period is evaluated a period late.",
+                running,
+            )
         with self.failing(context, page=(job, period)):
             if _is_backfill(context):
                 stored = list(run.backfill(job, [period], recount=True))
             else:
                 stored = run.store(job, period)
-        for one in stored:
-            its = one.evaluation.run
-            self.log.info("%s is %s (%s). %s", its.period, its.status, one.effect, one.remark)
+        self.say(stored)
+        if link := _link(job):
+            self.log.info("Incidents and the report: %s", link)
         return str(period)
+
+    def store_displaced(self, job: "Job", period: Period, context: Context) -> None:
+        """Airflow makes no run for a period whose logical date a manual run has taken."""
+        from psi_tasks.pipeline import run, status
+
+        try:
+            health = status.status(job)
+            missing = {*health.gaps, *health.overdue} - {period}
+            nearest = sorted(missing, key=lambda p: abs(p.start - period.start))[:_NEIGHBOURS]
+            for other in sorted(nearest):
+                dates = [_logical_date(job, other)]
+                if context["ti"].get_dr_count(self.dag_id, logical_dates=dates, states=["success"]):
+                    self.log.info("Another run has the logical date of %s. Storing it.", other)
+                    self.say(run.backfill(job, [other]))
+        except Exception as error:  # The run's own period comes first, and `psi status` has gaps.
+            self.log.warning("Missing periods were not looked for. %s", reason(error))
+
+    def say(self, stored: Iterable["Stored"]) -> None:
+        for one in stored:
+            for line in filter(None, [*log.lines(one.evaluation), one.remark]):
+                self.log.info("%s", line)
 
 
 class Deliver(MonitorTask):
@@ -155,6 +200,16 @@ def _write_report(job: "Job", file: Path) -> None:
     from psi_tasks.pipeline.report import write_report
 
     write_report(job, job.project.folder / file.expanduser())
+
+
+def _logical_date(job: "Job", period: Period) -> datetime:
+    return midnight(period.start, job.monitor.zone).astimezone(UTC)
+
+
+def _link(job: "Job") -> str | None:
+    settings = job.project.settings
+    address = settings.link or conf.get("api", "base_url", fallback="").rstrip("/")
+    return settings.model_copy(update={"link": address}).link_to(job.name)
 
 
 def _is_backfill(context: Context) -> bool:

@@ -123,7 +123,8 @@ def test_a_monitor_whose_name_is_not_ascii_is_stored_beside_the_others(airflow, 
 
 
 def test_a_mistyped_period_fails_the_run_and_wakes_nobody(airflow, drifted, webhook):
-    assert "not a monthly period" in run(airflow, "2025-13", status=1)
+    assert "Invalid input for param period" in run(airflow, "2025-13", status=1)
+    assert "has not ended" in run(airflow, "2052-02", status=1)
     assert webhook.received == []
 
 
