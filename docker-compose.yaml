@@ -122,6 +122,14 @@ services:
     depends_on:
       api-server: {condition: service_healthy}
 
+  # No monitor defers a task, but without a triggerer Airflow's home page shows a fault.
+  triggerer:
+    <<: *airflow
+    command: [airflow, triggerer, --skip-serve-logs]
+    healthcheck:
+      <<: *health
+      test: [CMD, airflow, jobs, check, --job-type, TriggererJob, --local]
+
   # PSI_EXECUTOR=CeleryExecutor docker compose --profile celery up --build --wait
   redis:
     profiles: [celery]

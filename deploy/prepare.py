@@ -114,11 +114,16 @@ def load_demo() -> None:
 def use_connections(monitor_path: Path, settings_path: Path) -> None:
     from ruamel.yaml import YAML
 
+    from psi_tasks.demo.warehouse import PLANTED
+
     yaml = YAML()
     monitor = yaml.load(monitor_path)
     del monitor["source"]["url"]
     monitor["source"].insert(0, "connection", "psi_warehouse")
+    planted = "".join(f"\n- {drift}" for drift in PLANTED)
+    monitor["airflow"] = {"docs": f"A demo on made-up data. Its drift is planted:\n{planted}"}
     settings: dict[str, object] = {"store": {"connection": "psi_store"}}
+    settings["link"] = os.environ["AIRFLOW__API__BASE_URL"]
     if MAIL:
         settings["channels"] = {name: {"connection": f"psi_{name}"} for name in ("oncall", "risk")}
         monitor["notify"] = {"page": ["oncall"], "digest": ["risk"]}

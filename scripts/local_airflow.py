@@ -22,9 +22,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from psi_tasks.demo.warehouse import PLANTED
+
 ROOT = Path(__file__).resolve().parents[1]
 SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yaml")["services"]
-SERVERS = ("api-server", "dag-processor", "scheduler")
+SERVERS = ("api-server", "dag-processor", "scheduler", "triggerer")
 
 
 class StackError(Exception):
@@ -86,19 +88,26 @@ class Stack:
                 if process.wait():
                     raise StackError(self._failure(service))
         exports = (f"export {name}={shlex.quote(v)}\n" for name, v in self.variables.items())
-        (self.state / "env").write_text("".join(exports))
+        path = f'export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"\n'
+        (self.state / "env").write_text("".join(exports) + path)
 
     @contextmanager
     def running(self, servers: Sequence[str] = SERVERS, workers: int = 0) -> Iterator[None]:
         with ExitStack() as processes:
             for service in servers:
                 processes.enter_context(self._process(service, service))
-                self.wait_for(f"{service} to be healthy", lambda s=service: self.healthy(s))
+                if service == "api-server":  # Tasks need it as soon as there is a scheduler.
+                    self.wait_until_healthy(service)
+            for service in servers:
+                self.wait_until_healthy(service)
             for number in range(workers):
                 name = f"worker-{number}"
                 # Containers would each have a host name of their own.
                 processes.enter_context(self._process("worker", name, "--celery-hostname", name))
             yield
+
+    def wait_until_healthy(self, service: str) -> None:
+        self.wait_for(f"{service} to be healthy", lambda: self.healthy(service))
 
     def healthy(self, service: str) -> bool:
         _, *test = map(self._here, SERVICES[service]["healthcheck"]["test"])
@@ -169,7 +178,9 @@ def main() -> None:
                 f"Airflow is at {stack.url}, and the monitors at {stack.url}/plugin/psi\n"
                 f"Log in as admin. The password is in {stack.state / 'passwords.json'}\n"
                 f"For `airflow` and `psi` in another shell: . {stack.state / 'env'}\n"
-                "Ctrl-C stops it.",
+                "The demo's data is made up, and its alerts come from drift that was planted:\n"
+                + "".join(f"  {drift}\n" for drift in PLANTED)
+                + "Ctrl-C stops it.",
                 flush=True,
             )
             stack.wait_for("Ctrl-C", lambda: False, float("inf"))
