@@ -26,7 +26,14 @@ def fastapi_apps(default_config: Path) -> list[dict[str, Any]]:
     return [{"name": "psi", "app": app, "url_prefix": _PREFIX}]
 
 
+def root() -> str:
+    """The path that Airflow is served under, without its last slash."""
+    return urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
+
+
+def home() -> str:
+    return f"{root()}{_PREFIX}/"
+
+
 def menu_entries() -> list[dict[str, Any]]:
-    root = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
-    href = f"{root}{_PREFIX}/"
-    return [{"name": "Model drift", "href": href, "destination": "nav", "url_route": "psi"}]
+    return [{"name": "Model drift", "href": home(), "destination": "nav", "url_route": "psi"}]
