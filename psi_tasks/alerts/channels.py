@@ -12,7 +12,7 @@ from apprise.plugins.email import NotifyEmail
 from apprise.plugins.pagerduty import NotifyPagerDuty
 from apprise.plugins.slack import NotifySlack
 
-from psi_tasks.alerts import answers, sizing, wire
+from psi_tasks.alerts import answers, apprise1, sizing, wire
 from psi_tasks.alerts.answers import Failure
 from psi_tasks.alerts.messages import Level, Notification
 from psi_tasks.alerts.services import service_of
@@ -68,7 +68,8 @@ def check(name: str, channel: Channel) -> Sender:
             f"Channel {name!r} needs one URL that Apprise knows, such as slack://..., "
             "pagerduty://..., mailto://... or json://host/path. Correct it in settings.yaml."
         )
-    return Sender(name, found[0], channel.timeout.total_seconds(), fingerprint(url)[-4:])
+    plugin = apprise1.modernised(found[0], url)
+    return Sender(name, plugin, channel.timeout.total_seconds(), fingerprint(url)[-4:])
 
 
 def parts(sender: Sender, notification: Notification) -> Iterator[Part]:

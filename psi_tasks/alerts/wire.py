@@ -4,6 +4,7 @@ A channel's token can be anywhere in its URL, and Apprise and urllib3 quote URLs
 All that is here acts only inside `listening`, so other users of these libraries are left alone.
 """
 
+import json
 import logging
 import smtplib
 from collections.abc import Iterator
@@ -12,13 +13,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from requests import Response, Session
+from requests import PreparedRequest, Response, Session
 
 
 @dataclass(repr=False)
 class Heard:
     #: The one address that mail goes to, whoever its headers name.
     recipient: str = ""
+    #: If given, each request's JSON is written anew, in UTF-8, with these set.
+    fields: dict[str, str] | None = None
     warnings: list[str] = field(default_factory=list)
     #: The last one, after any redirects.
     response: Response | None = None
@@ -41,6 +44,11 @@ def listening(recipient: str = "") -> Iterator[Heard]:
         _heard.reset(token)
 
 
+def rewrite_json(**fields: str) -> None:
+    if heard := _heard.get():
+        heard.fields = fields
+
+
 def _divert(record: logging.LogRecord) -> bool:
     heard = _heard.get()
     if heard and record.levelno >= logging.WARNING:
@@ -48,9 +56,13 @@ def _divert(record: logging.LogRecord) -> bool:
     return heard is None
 
 
-def _send(session: Session, *arguments: Any, **options: Any) -> Response:
-    response = _plain_send(session, *arguments, **options)
-    if heard := _heard.get():
+def _send(session: Session, request: PreparedRequest, **options: Any) -> Response:
+    heard = _heard.get()
+    if heard and heard.fields is not None and isinstance(request.body, str | bytes):
+        payload = json.loads(request.body) | heard.fields
+        request.prepare_body(json.dumps(payload, ensure_ascii=False).encode(), None)
+    response = _plain_send(session, request, **options)
+    if heard:
         heard.response = response
     return response
 
