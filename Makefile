@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.txt
 
-.PHONY: demo test test-integration test-warehouses lint docs airflow check-airflow benchmark requirements
+.PHONY: demo test test-integration test-warehouses test-airflow-versions lint docs airflow check-airflow benchmark requirements
 
 demo: .venv/.core  ## Build the example in psi-demo/ and run it
 	$(BIN)/psi demo
@@ -15,6 +15,9 @@ test-integration: .venv/.airflow  ## PostgreSQL, Airflow, a browser and packagin
 
 test-warehouses: .venv/.test  ## The contract suite on all seven engines
 	tests/sources/warehouses/run.sh
+
+test-airflow-versions:  ## The DAGs on Airflow 2.11, 3.2, 3.3 and the newest; needs uv
+	tests/airflow/versions.sh
 
 lint: .venv/.airflow
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ class Airflow:
 
     home: Path
     variables: dict[str, str]
+    executable: str = sys.executable
 
     def python(self, *arguments, status=0):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("AIRFLOW")}
@@ -22,9 +23,10 @@ class Airflow:
             "AIRFLOW__CORE__FERNET_KEY": "",
             "AIRFLOW__CORE__HOSTNAME_CALLABLE": "socket.gethostname",
             "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "PATH": os.pathsep.join([str(Path(self.executable).parent), os.environ["PATH"]]),
             **self.variables,
         }
-        command = [sys.executable, *map(str, arguments)]
+        command = [self.executable, *map(str, arguments)]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240)
         assert done.returncode == status, done.stdout[-6000:] + done.stderr[-3000:]
         return done
