@@ -1,6 +1,7 @@
 """A monitor's `source` section."""
 
 import codecs
+import re
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
 
@@ -83,8 +84,11 @@ def _one_or_parts(value: object) -> object:
 class Source(FileOptions, Endpoint):
     """Where the rows are. It is only read."""
 
+    connect_args: dict[str, Any] = Field(default_factory=dict, repr=False)
+    """Given to a server's driver, such as `private_key_file`. `${NAME}` reads the environment, and
+    what it reads is never shown."""
     path: Text | None = None
-    """A file, a folder or a glob, in place of `url`."""
+    """A file, a folder or a glob, on a disk or at `s3://`, in place of `url`."""
     table: Text | None = None
     """A table or view, as `name` or `schema.name`."""
     query: Text | None = None
@@ -100,10 +104,22 @@ class Source(FileOptions, Endpoint):
     timeout: Duration = timedelta(hours=1)
     """The longest that one statement may run, on a server, a database file or data files."""
 
+    @field_validator("path")
+    @classmethod
+    def _no_credential(cls, path: str | None) -> str | None:
+        if path and re.match(r"\w+://([^/]*[@:]|.*\?\w+=)", path):
+            raise ValueError(
+                "write it as s3://bucket/folder. The credential and the endpoint come from AWS's "
+                "own settings, such as AWS_PROFILE and AWS_ENDPOINT_URL"
+            )
+        return path
+
     @model_validator(mode="after")
     def _one_relation(self) -> Self:
         if self.path and (self.table or self.query):
             raise ValueError("`path` takes neither `table` nor `query`")
+        if self.path and self.connect_args:
+            raise ValueError("`connect_args` is for a server, and not for `path`")
         if not self.path and bool(self.table) == bool(self.query):
             raise ValueError("give exactly one of: table, query")
         for_files = self.model_fields_set & FileOptions.model_fields.keys()

@@ -72,7 +72,7 @@ def _storable(url: str, folder: Path) -> tuple[str, str | None]:
 
 def _relocated(path: str, folder: Path) -> str:
     """A path typed relative to here, made relative to the config folder."""
-    if Path(path).is_absolute() or path.startswith("~"):
+    if Path(path).is_absolute() or path.startswith("~") or "://" in path:
         return path
     return os.path.relpath(Path.cwd().resolve() / path, folder)
 

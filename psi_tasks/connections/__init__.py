@@ -1,10 +1,8 @@
 """Turns an endpoint in the config, a URL or an Airflow Connection, into the URL to connect to."""
 
-import os
 import re
-import sys
-from contextlib import redirect_stdout, suppress
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +12,7 @@ from sqlalchemy.pool import NullPool
 
 from psi_tasks.config import Channel, Endpoint
 from psi_tasks.config.settings import expand
+from psi_tasks.connections.hooks import lookup, sql_hook
 from psi_tasks.core.errors import ConfigError, PsiError, cause
 from psi_tasks.core.redaction import SECRET_KEY, remember, remember_url
 
@@ -35,6 +34,7 @@ _EXTRAS = {
     "hive": "spark",
     "clickhousedb": "clickhouse",
 }
+_EXTRAS |= {n: n for n in ("mysql", "trino", "snowflake", "bigquery", "databricks", "redshift")}
 _LIBPQ = ("postgresql+psycopg", "postgresql+psycopg2", "redshift", "redshift+psycopg2")
 # A server that stops answering is given up on in about half a minute.
 _POSTGRES_TIMEOUTS = {
@@ -44,6 +44,14 @@ _POSTGRES_TIMEOUTS = {
     "keepalives_count": "4",
     "tcp_user_timeout": "30000",
 }
+# Drivers share no class or code for it.
+_BAD_CREDENTIAL = re.compile(
+    r"authentication failed|no password supplied|access denied for user|login failed for user"
+    r"|incorrect username or password|invalid (username/password|credential|access token)"
+    r"|token is invalid|token (has )?expired|invalid_grant|invalid_client|password are not defined"
+    r"|error validating the login|(error|code|status|http):? 401\b|^401 ",
+    re.IGNORECASE,
+)
 
 
 def database_url(endpoint: Endpoint, folder: Path) -> URL:
@@ -86,7 +94,7 @@ def _parsed(text: str) -> URL:
 def channel_url(channel: Channel) -> str:
     if channel.url:
         return expand(channel.url)
-    connection = _lookup(channel)
+    connection = lookup(str(channel.connection))
     url = _whole_url(connection) or _from_fields(connection).render_as_string(hide_password=False)
     remember(url)
     remember_url(url)
@@ -104,19 +112,42 @@ def engine_for(url: URL, **options: Any) -> Engine:
     if url.drivername == "postgresql+psycopg":
         # Behind PgBouncer, the next transaction is on a server that has not seen the statement.
         options["connect_args"] = {"prepare_threshold": None, **options.get("connect_args", {})}
-    try:
+    with setting_up(url.drivername):
         return create_engine(url, **{"poolclass": NullPool, "hide_parameters": True, **options})
+
+
+@contextmanager
+def setting_up(driver: str) -> Iterator[None]:
+    """Around the making of an engine, which reads key files and options but asks no server."""
+    try:
+        yield
     except (ImportError, NoSuchModuleError) as error:
-        backend = url.get_backend_name()
-        extra = _EXTRAS.get(backend, backend)
+        extra = _EXTRAS.get(driver.partition("+")[0])
+        wanted = f"psi-tasks with its `{extra}` extra" if extra else "it and its dialect"
         raise ConfigError(
-            f"The driver for {url.drivername} is not installed ({cause(error)}). "
-            f"Install psi-tasks with its `{extra}` extra."
+            f"The driver for {driver} is not installed ({cause(error)}). Install {wanted}."
+        ) from None
+    except PsiError:
+        raise
+    except Exception as error:
+        raise ConfigError(
+            f"Cannot set up the connection to {driver}: {cause(error)}. "
+            "Check its credential and options."
         ) from None
 
 
+def refuses_credential(error: BaseException) -> bool:
+    """Whether a service said that it does not accept the credential, so that no retry will help."""
+    return bool(_BAD_CREDENTIAL.search(cause(error)))
+
+
+def is_own_url(connection: "Connection") -> bool:
+    """Whether its URL says everything, so that no provider need make its engine."""
+    return connection.conn_type in (*_FILE_DATABASES, *_DRIVERS) or bool(_whole_url(connection))
+
+
 def _database_of(endpoint: Endpoint) -> URL:
-    connection = _lookup(endpoint)
+    connection = lookup(str(endpoint.connection))
     if connection.conn_type in _FILE_DATABASES:
         path = "/".join(filter(None, [connection.host, connection.schema]))
         return URL.create(connection.conn_type, database=path.split(":///")[-1])
@@ -132,14 +163,7 @@ def _database_of(endpoint: Endpoint) -> URL:
 
 
 def _from_provider(connection: "Connection") -> URL | None:
-    """The URL as the Connection's provider builds it, if one is installed and does SQL."""
-    from airflow.sdk.exceptions import AirflowException
-
-    try:
-        hook = connection.get_hook()  # type: ignore[no-untyped-call]
-    except (AirflowException, AttributeError):  # Types such as `generic` raise the latter.
-        return None
-    if not hasattr(hook, "get_sqlalchemy_engine"):
+    if not (hook := sql_hook(connection)):
         return None
     with suppress(NotImplementedError):
         return make_url(hook.sqlalchemy_url)
@@ -162,39 +186,3 @@ def _from_fields(connection: "Connection") -> URL:
         connection.schema or None,
         {key: str(value) for key, value in connection.extra_dejson.items()},
     )
-
-
-def _lookup(endpoint: Endpoint) -> "Connection":
-    name = str(endpoint.connection)
-    try:
-        connections = _airflow_connections()
-    except ImportError:
-        raise ConfigError(
-            f"`connection: {name}` names an Airflow Connection, but Airflow is not installed here. "
-            "Run this where Airflow is, or give `url` instead."
-        ) from None
-    from airflow.sdk.exceptions import AirflowNotFoundException
-
-    try:
-        connection: Connection = connections.get(name)
-    except AirflowNotFoundException:
-        raise ConfigError(
-            f"Airflow has no Connection {name!r}, or its database cannot be reached. "
-            "Add it with `airflow connections add`, or check AIRFLOW_HOME."
-        ) from None
-    except Exception as error:
-        raise PsiError(f"Cannot read the Airflow Connection {name!r}: {cause(error)}.") from None
-    remember(connection.password or "")
-    return connection
-
-
-@cache
-def _airflow_connections() -> "type[Connection]":
-    if "airflow" not in sys.modules:
-        # This is the command line. Like Airflow's own, it may read the metadata database.
-        os.environ.setdefault("_AIRFLOW_PROCESS_CONTEXT", "server")
-        os.environ.setdefault("AIRFLOW__LOGGING__LOGGING_LEVEL", "CRITICAL")
-    # Airflow's log goes to whatever stdout is on import, and stdout is for data.
-    with redirect_stdout(sys.stderr):
-        from airflow.sdk import Connection
-    return Connection

@@ -57,6 +57,7 @@ class RuleRows:
             engine.dialect_module = SimpleNamespace(DremioDialect=None)
         columns = [*self.table.columns.all, *(Column(name, "integer") for name in self.ranks)]
         engine.get_inspector = partial(_KnownColumns, engine.dialect, columns)
+        engine.execute_query = partial(_fetched, source)
         data = SqlAlchemyBatchData(
             engine, selectable=rows, create_temp_table=False, source_table_name="period_rows"
         )
@@ -80,6 +81,18 @@ class RuleRows:
         if column.kind not in ("float", "decimal") or dialect.dynamic or not dialect.infinity:
             return sql
         return f"CASE WHEN {dialect.number.format(sql)} <= {dialect.infinity} THEN {sql} END"
+
+
+def _fetched(source: sa.Engine, query: sa.Executable) -> sa.Result[Any]:
+    """The library fetches after it has ended its transaction, and that closes some cursors."""
+    longest = source.dialect.max_identifier_length
+    names = query.selected_columns.keys() if isinstance(query, sa.Select) else []
+    if isinstance(query, sa.Select) and max(map(len, names), default=0) > longest:
+        # It names each aggregate after its metric, and reads them by position.
+        short = (c.label(alias(i)) for i, c in enumerate(query.selected_columns))
+        query = query.with_only_columns(*short, maintain_column_froms=True)
+    with source.connect() as connection:
+        return connection.execute(query).freeze()()
 
 
 @cache

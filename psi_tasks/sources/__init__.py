@@ -6,7 +6,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from psi_tasks.config import Source
+from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.database import Database
+from psi_tasks.sources.dialects import SERVERS
 from psi_tasks.sources.table import Table
 
 
@@ -33,17 +35,24 @@ def open_table(source: Source, zone: ZoneInfo, folder: Path) -> Iterator[Table]:
 
 
 def _connect(source: Source, zone: ZoneInfo, folder: Path) -> Database:
-    from psi_tasks.connections import database_url
+    from psi_tasks.connections.sign_in import sign_in
 
-    url = database_url(source, folder)
-    if url.get_backend_name() == "sqlite":
+    login = sign_in(source, folder)
+    url = login.url
+    if source.connect_args and login.backend in ("sqlite", "duckdb"):
+        raise ConfigError("source.connect_args is for a server, and not for a database file.")
+    if login.backend == "sqlite":
         from psi_tasks.sources.sqlite import SQLite
 
         return SQLite(Path(str(url.database)), source)
-    if url.get_backend_name() == "duckdb":
+    if login.backend == "duckdb":
         from psi_tasks.sources.duck import open_duckdb
 
         return open_duckdb(Path(str(url.database)), source, zone)
-    from psi_tasks.sources.server import Server
+    if login.backend in SERVERS:
+        from psi_tasks.sources.server import Server
 
-    return Server(url, source)
+        return Server(login, source)
+    from psi_tasks.sources.other_servers import OtherServer
+
+    return OtherServer(login, source)

@@ -66,7 +66,7 @@ class Database(Protocol):
 
 @runtime_checkable
 class Streaming(Protocol):
-    """An embedded database. Its rows are counted here, which is faster than asking it to."""
+    """Its rows are counted here: that is faster if it is embedded, or its SQL is not known."""
 
     def stream(self, select: Select) -> Iterator["pa.RecordBatch"]: ...
 

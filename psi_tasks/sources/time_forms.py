@@ -70,6 +70,11 @@ def read_time_column(
     if re.fullmatch(rf"{_ISO_DAY}({_CLOCK})?", text):
         return _iso_text(name, sql, exact)
     if re.fullmatch(rf"{_ISO_DAY}{_CLOCK}(Z|[+-]\d\d(:?\d\d)?)", text):
+        if not dialect.parse_instant:
+            raise ConfigError(
+                f"The time column {name!r} is text with an offset, which cannot be compared on "
+                "this engine. Cast it to a timestamp in a `query`."
+            )
         parsed = dialect.parse_instant.format(sql)
         stray = f"{_NOT_ISO} OR NOT {_HAS_OFFSET}".format(sql) + f" OR {parsed} IS NULL"
         instants = _instants(name, parsed, dialect, zone)

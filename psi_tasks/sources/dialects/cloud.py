@@ -51,6 +51,7 @@ DATABRICKS = replace(
     SPARK,
     setup=("SET STATEMENT_TIMEOUT = {0}",),
     connect_args={"enable_telemetry": False},
+    connect_seconds=900,  # As its driver allows, for a cluster to start.
 )
 
 REDSHIFT = Dialect(

@@ -70,8 +70,8 @@ class Dialect:
     timestamp: str = "TIMESTAMP '{0}'"
     #: An instant, from its time in UTC.
     instant: str = "TIMESTAMP WITH TIME ZONE '{0}+00:00'"
-    #: ISO text with an offset, as something that compares with `instant`.
-    parse_instant: str = "CAST({0} AS TIMESTAMP WITH TIME ZONE)"
+    #: ISO text with an offset, as something that compares with `instant`. None if none is known.
+    parse_instant: str | None = "CAST({0} AS TIMESTAMP WITH TIME ZONE)"
     #: An instant's seconds since 1970. None if the engine's date functions are not known.
     epoch: str | None = "EXTRACT(EPOCH FROM {0})"
     #: Any column may hold any type, so a time column's form is told from its values.
@@ -89,6 +89,7 @@ class Dialect:
     #: The same, but a restricted account may be refused these.
     optional_setup: tuple[str, ...] = ()
     connect_args: Mapping[str, object] = field(default_factory=dict)
+    connect_seconds: int = 120
     #: The driver turns %% into % even when there are no parameters.
     halves_percents: bool = False
 

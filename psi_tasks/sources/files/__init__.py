@@ -1,16 +1,17 @@
 """Data files, read and filtered by DuckDB."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from psi_tasks.config.source import FileOptions
-from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.core.errors import PsiError, cause
 from psi_tasks.sources.duck import connect
+from psi_tasks.sources.files.fetching import fetch
 from psi_tasks.sources.files.parquet import ParquetFiles
-from psi_tasks.sources.files.paths import find_files, is_parquet, partitions
+from psi_tasks.sources.files.paths import BUCKET, partitions
 from psi_tasks.sources.table import Table, TimeNames, names_of
 from psi_tasks.sources.waiting import Waiter
 
@@ -27,28 +28,24 @@ def open_files(
     timeout: timedelta | None = None,
 ) -> Iterator[Table]:
     """A relative pattern resolves against `folder`."""
-    label = str(folder / Path(pattern).expanduser())
-    try:
-        # A mounted disk may never answer.
-        paths = Waiter(timeout).wait(lambda: find_files(pattern, folder))
-        parquet = Waiter(timeout).wait(lambda: [path for path in paths if is_parquet(path)])
-    except OSError as error:
-        raise PsiError(f"Cannot read {label}: {cause(error)}.") from None
-    if parquet == paths:
-        with closing(ParquetFiles(connect(zone), "", label, timeout)) as database:
-            database.load(paths, options, zone, names_of(time_column))
+    label = pattern if pattern.startswith(BUCKET) else str(folder / Path(pattern).expanduser())
+    with ExitStack() as stack:
+        try:
+            # A mounted disk may never answer.
+            found = Waiter(timeout).wait(lambda: fetch(pattern, folder, options, label, stack))
+        except OSError as error:
+            raise PsiError(f"Cannot read {label}: {cause(error)}.") from None
+        if found.parquet:
+            database = stack.enter_context(closing(ParquetFiles(connect(zone), "", label, timeout)))
+            if found.file_system:
+                database.read_through(found.file_system)
+            database.load(found.parquet, options, zone, names_of(time_column))
             yield Table(database, where, time_column, zone, options.date_format)
-        return
-    if parquet:
-        other = next(path for path in paths if path not in parquet)
-        raise ConfigError(
-            f"{label} holds both Parquet and other files, such as {other.name}. "
-            "Name one kind with a glob, such as **/*.parquet."
-        )
-    from psi_tasks.sources.files.text import TextFiles, TextTable
+            return
+        from psi_tasks.sources.files.text import TextFiles, TextTable
 
-    with closing(TextFiles(connect(zone), "files", label, timeout)) as files:
-        columns = files.load(paths, options, names_of(time_column))
+        files = stack.enter_context(closing(TextFiles(connect(zone), "files", label, timeout)))
+        columns = files.load(found.texts, options, names_of(time_column))
         # With a time column, an empty row is in no period, and a row of totals has no date.
         files.define_view("" if time_column else files.only_records(columns, empty_rows))
         yield TextTable(files, where, time_column, zone, options.date_format)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from psi_tasks.config.source import COUNTED_TIMES, FileOptions
@@ -17,37 +18,49 @@ from psi_tasks.sources.rows import FIRST_ROWS
 
 class ParquetFiles(Duck):
     def load(
-        self, paths: Sequence[Path], options: FileOptions, zone: ZoneInfo, times: Sequence[str]
+        self,
+        files: Mapping[str, object],
+        options: FileOptions,
+        zone: ZoneInfo,
+        times: Sequence[str],
     ) -> None:
+        """`files` are what DuckDB reads, each with the name that the user knows it by."""
+        paths = list(files)
         self.relation = _scan(paths)
         for name in times if len(paths) > 1 else ():
-            self._refuse_undated(paths, name)
+            self._refuse_undated(files, name)
         if len(times) == 1 and zone.key != "UTC":
             self._zone_int96(paths, times[0])
         self._read_text(options.missing)
         if times and options.date_format:
             self._parse_times(times[0], options.date_format)
 
+    def read_through(self, file_system: Any) -> None:
+        """An fsspec file system. Each footer is then fetched once, and not for each statement."""
+        self.connection.register_filesystem(file_system)
+        self.fetch("SET GLOBAL parquet_metadata_cache = true")
+
     def describe(self) -> Columns:
         return Columns(super().describe().all, ON_FILES)
 
-    def _refuse_undated(self, paths: Sequence[Path], time_column: str) -> None:
-        if any(time_column.strip().lower() == folder.lower() for folder in partitions(paths[0])):
+    def _refuse_undated(self, files: Mapping[str, object], time_column: str) -> None:
+        paths = list(files)
+        if time_column.strip().lower() in map(str.lower, partitions(Path(paths[0]))):
             return
         undated = self.fetch(
             f"SELECT file_name FROM parquet_schema({_listed(paths)}) GROUP BY 1 "
             f"HAVING NOT bool_or({_is_named(time_column)}) ORDER BY 1"
         )
         if 0 < len(undated) < len(paths):
-            raise lacks_time(undated[0][0], time_column)
+            raise lacks_time(files.get(undated[0][0], undated[0][0]), time_column)
 
-    def _zone_int96(self, paths: Sequence[Path], time_column: str) -> None:
+    def _zone_int96(self, paths: Sequence[str], time_column: str) -> None:
         """Spark's INT96 timestamps are instants in UTC, but the file does not say so."""
         found = self.fetch(
             f"SELECT file_name FROM parquet_schema({_listed(paths)}) "
             f"WHERE type = 'INT96' AND {_is_named(time_column)}"
         )
-        if not (old := {Path(file) for (file,) in found}):
+        if not (old := {file for (file,) in found}):
             return
         name = DUCKDB.identifier(self.describe().find(time_column).name)
         scans = [f"SELECT * REPLACE (timezone('UTC', {name}) AS {name}) FROM {_scan(sorted(old))}"]
@@ -86,11 +99,11 @@ class ParquetFiles(Duck):
             self.relation = f"(SELECT * REPLACE ({listed}) FROM {self.relation})"
 
 
-def _scan(paths: Sequence[Path]) -> str:
+def _scan(paths: Sequence[str]) -> str:
     return f"read_parquet({_listed(paths)}, union_by_name = true)"
 
 
-def _listed(paths: Sequence[Path]) -> str:
+def _listed(paths: Sequence[str]) -> str:
     return f"[{', '.join(quoted(literal(path)) for path in paths)}]"
 
 

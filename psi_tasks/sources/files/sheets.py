@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from psi_tasks.config.source import FileOptions, how_to_set
 from psi_tasks.core.errors import ConfigError, PsiError, cause
-from psi_tasks.sources.files.paths import WORKBOOKS
+from psi_tasks.sources.files.paths import WORKBOOKS, is_json
 
 #: The header must be among this many first rows.
 TOP_ROWS = 50
@@ -60,6 +60,12 @@ def read_sheet(path: Path, options: FileOptions, copy: Path, sample_rows: int) -
 
         source, delimiter, encoding = copy.with_suffix(".sheet"), ",", "utf-8"
         write_csv(path, options.sheet, source)
+    elif is_json(path):
+        from psi_tasks.sources.files.converted import json_as_csv
+
+        source, delimiter, encoding = copy.with_suffix(".lines"), ",", "utf-8"
+        options = options.model_copy(update={"header_row": 1})
+        json_as_csv(path, source)
     with _opened(source, encoding) as stream:
         lines = list(islice(stream, (options.header_row or TOP_ROWS) + sample_rows))
         if not any(line.strip("\ufeff \t\r\n") for line in lines):

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from psi_tasks.config.source import FileOptions
 from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.sources.duck import connect
-from psi_tasks.sources.files.paths import is_parquet
+from psi_tasks.sources.files.paths import CONVERTED, is_parquet
 from psi_tasks.sources.files.readings import normalised
 from psi_tasks.sources.files.text import TextFiles
 
@@ -25,8 +25,9 @@ class Cell(NamedTuple):
 
 def read_small_table(path: Path, options: FileOptions) -> dict[str, list[Cell]]:
     """The cells of each named column."""
-    if is_parquet(path):
-        raise ConfigError(f"{path} is Parquet. Save it as CSV or xlsx.")
+    if is_parquet(path) or path.suffix.lower() in CONVERTED:
+        kind = "Parquet" if is_parquet(path) else f"a {path.suffix} file"
+        raise ConfigError(f"{path} is {kind}. Save it as CSV or xlsx.")
     with closing(TextFiles(connect(ZoneInfo("UTC")), "files", str(path))) as files:
         files.fetch("SET GLOBAL preserve_insertion_order = true")
 

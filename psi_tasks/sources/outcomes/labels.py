@@ -162,6 +162,7 @@ def _joined_source(table: Table, source: Source, join: Join, known_at: str | Non
             "A server cannot read `join.path`. Load the labels into it, and give `join.table`."
         )
     own = {key: getattr(join, key) for key in ("table", "query", "path", *FileOptions.model_fields)}
+    own["connect_args"] = {} if join.path else source.connect_args
     return source.model_copy(update=own | {"where": None, "time_column": known_at})
 
 

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.sources.warehouses.servers import EMBEDDED, SERVERS, running
+from tests.sources.warehouses.servers import EMBEDDED, EMULATED, SERVERS, running
 
 _MARKS = {name: [pytest.mark.heavy] for name in SERVERS} | {"postgresql": [pytest.mark.integration]}
+_MARKS |= {name: [pytest.mark.heavy, pytest.mark.isolated] for name in EMULATED}
 
 
 @pytest.fixture(

@@ -8,7 +8,7 @@ import math
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date
 from decimal import Decimal
 from itertools import count
@@ -40,8 +40,19 @@ class Engine:
     store: Callable[[str, dict], str]
     execute: Callable[[str], object] | None = None
     quote: str = '"'
-    #: Of: nonfinite (NaN and infinities), decimal, boolean, timestamp, and types at all.
+    #: Of: nonfinite (NaN and infinities), decimal, boolean, timestamp, zoned, types at all, a
+    #: dialect of ours, timeouts of its own, and odd names.
     lacks: tuple[str, ...] = ()
+    #: More of the `source` section.
+    settings: dict = field(default_factory=dict)
+
+    @property
+    def streams(self):
+        return not self.url or self.name in ("sqlite", "duckdb") or "dialect" in self.lacks
+
+    def cannot_hold(self, kind, form):
+        """A form of time, given its column's type."""
+        return kind in self.lacks or (form == "offsets" and "dialect" in self.lacks)
 
     def load(self, columns, name="t", **settings):
         """The `source` section for a new table. By default all its rows are of 2024-01."""
@@ -49,7 +60,7 @@ class Engine:
         columns = {"day": ("date", [date(2024, 1, 15)] * size)} | columns
         where = self.store(f"{name}{next(_numbers)}", columns)
         source = {"url": self.url, "table": where} if self.url else {"path": where}
-        return source | {"time_column": "day"} | settings
+        return source | {"time_column": "day"} | self.settings | settings
 
     def storable(self, values):
         if "nonfinite" not in self.lacks:
@@ -59,6 +70,14 @@ class Engine:
 
 def arrow(columns):
     return pa.table({name: pa.array(values, _ARROW[t]) for name, (t, values) in columns.items()})
+
+
+def folded(columns):
+    """As an engine that reads a bare name as upper case would have them."""
+    return {
+        n.upper() if n.isascii() and n.islower() and n.isidentifier() else n: c
+        for n, c in columns.items()
+    }
 
 
 def _quoted(name, quote='"'):
@@ -246,7 +265,7 @@ def trino(port):
 
     def store(name, columns):
         # Each row is one string of hex fields: thousands of literals take minutes to plan.
-        def field(value):
+        def hexed(value):
             return "-" if value is None else text(value).encode().hex()
 
         named = dict(zip(_ARROW, types, strict=True))
@@ -254,7 +273,7 @@ def trino(port):
             f"CAST(from_utf8(from_hex(NULLIF(f[{i}], '-'))) AS {named[t]}) AS {_quoted(column)}"
             for i, (column, (t, _)) in enumerate(columns.items(), 1)
         )
-        rows = ";".join(",".join(row) for row in _rows(columns, field))
+        rows = ";".join(",".join(row) for row in _rows(columns, hexed))
         execute(
             f"CREATE TABLE {_quoted(name)} AS SELECT {fields} FROM "
             f"(SELECT split(line, ',') AS f FROM UNNEST(split('{rows}', ';')) AS u (line))"

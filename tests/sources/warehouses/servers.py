@@ -3,27 +3,22 @@
 import os
 import secrets
 import shutil
-import signal
 import socket
 import subprocess
-import sys
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tests.sources.warehouses import engines
+from tests.sources.warehouses import emulators, engines, firebird
+from tests.sources.warehouses.processes import PROGRAMS, ZONE, process
 from tests.support.postgres import free_port, running_postgres
 
-ZONE = "Pacific/Honolulu"
 EMBEDDED = {
     "sqlite": engines.sqlite,
     "duckdb": engines.duck,
     "parquet": engines.parquet,
     "csv": engines.csv_file,
 }
-# Where run.sh installs the programs that pip cannot.
-_PROGRAMS = Path(sys.prefix) / "programs"
 
 
 @contextmanager
@@ -34,35 +29,6 @@ def running(name):
         else:
             with SERVERS[name](Path(folder)) as engine:
                 yield engine
-
-
-@contextmanager
-def _process(command, folder, ready, **environment):
-    """Runs until the block ends. `ready` raises for as long as the server cannot answer."""
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(
-            list(map(str, command)),
-            cwd=folder,
-            env=os.environ | {"TZ": ZONE} | environment,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    try:
-        deadline = time.monotonic() + 300
-        while True:
-            try:
-                ready()
-                break
-            except Exception as error:
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError((folder / "log").read_text()[-3000:]) from error
-                time.sleep(0.5)
-        yield
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 @contextmanager
@@ -85,7 +51,7 @@ def _mysql_family(name, folder, program, install, *options):
     command += ["--skip-name-resolve", "--innodb-buffer-pool-size=1G"]
     command += ["--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0"]
     engine = engines.mysql(name, port, password)
-    with _process(command, folder, lambda: engine.execute("SELECT 1")):
+    with process(command, folder, lambda: engine.execute("SELECT 1")):
         yield engine
 
 
@@ -95,7 +61,7 @@ def _mariadb(folder):
 
 
 def _mysql(folder):
-    program = _PROGRAMS / "mysql/bin/mysqld"
+    program = PROGRAMS / "mysql/bin/mysqld"
     install = [program, "--initialize-insecure"]
     return _mysql_family("mysql", folder, program, install, "--mysqlx=OFF", "--skip-log-bin")
 
@@ -111,7 +77,7 @@ def _clickhouse(folder):
 
 @contextmanager
 def _trino(folder):
-    home, port = _PROGRAMS / "trino", free_port()
+    home, port = PROGRAMS / "trino", free_port()
     server = home / "opt/trino-server"
     (folder / "etc/catalog").mkdir(parents=True)
     (folder / "etc/catalog/memory.properties").write_text(
@@ -141,7 +107,7 @@ def _trino(folder):
         # It answers a few seconds before its catalog has a node to read from.
         engine.execute("SELECT x, COUNT(*) FROM ready GROUP BY x")
 
-    with _process([*command, "io.trino.server.TrinoServer"], folder, ready):
+    with process([*command, "io.trino.server.TrinoServer"], folder, ready):
         yield engine
 
 
@@ -180,15 +146,18 @@ def _spark(folder):
         socket.create_connection(("127.0.0.1", port)).close()  # The driver logs each refusal.
         engine.execute("SELECT 1")
 
-    with _process(command, folder, ready, **environment):
+    with process(command, folder, ready, **environment):
         yield engine
 
 
+EMULATED = {"snowflake": emulators.snowflake, "bigquery": emulators.bigquery, "s3": emulators.s3}
 SERVERS = {
+    "firebird": firebird.embedded,
     "postgresql": _postgresql,
     "mariadb": _mariadb,
     "mysql": _mysql,
     "clickhouse": _clickhouse,
     "trino": _trino,
     "spark": _spark,
+    **EMULATED,
 }

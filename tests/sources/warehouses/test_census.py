@@ -40,8 +40,8 @@ def dated(engine):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_rows_are_counted_by_local_day_in_one_statement(engine, dated, form):
-    if FORMS[form][0] in engine.lacks:
-        pytest.skip("all its timestamps are instants")
+    if engine.cannot_hold(FORMS[form][0], form):
+        pytest.skip("it has no such form of time")
     days = [moment.date() for moment in MOMENTS if START <= moment.date() < END]
     with opened(dated | {"time_column": form}, ZONE.key) as table:
         census = take_census(table, START, END, TODAY)

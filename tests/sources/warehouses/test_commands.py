@@ -111,7 +111,7 @@ def test_a_wrong_table_or_filter_is_named_in_one_line(engine, scores, workspace)
     for wrong in wrongs:
         workspace.monitor(source=scores | wrong)
         printed = workspace.psi("validate", "m", status=None)
-        (line,) = [line for line in printed.err.splitlines() if "no_such_thing" in line]
+        (line,) = [line for line in printed.err.splitlines() if "no_such_thing" in line.lower()]
         assert printed.status and len(line) < 700
 
 
@@ -141,8 +141,8 @@ def test_expectations_pass_and_fail(scores, workspace):
 
 
 def test_the_server_stops_a_statement_at_the_timeout(engine, scores):
-    if engine.name in ("sqlite", "duckdb") or not engine.url:
-        pytest.skip("source.timeout is for servers")
+    if engine.streams or "timeouts" in engine.lacks:
+        pytest.skip("it is not told the timeout")
     table = scores["table"].replace('"', engine.quote)
     endless = f"SELECT SUM(a.score * b.score + c.score * d.score) FROM {table} a"
     endless += "".join(f" CROSS JOIN {table} {name}" for name in "bcd")

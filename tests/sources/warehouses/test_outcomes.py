@@ -161,7 +161,7 @@ def test_segments_are_counted_exactly_and_one_that_is_absent_stops_no_other(book
 
 def test_a_bad_counts_only_if_it_was_known_before_its_own_cohort_matured(engine, book):
     with opened(book, ZONE.key) as table:
-        for form in (name for name, (kind, _) in FORMS.items() if kind not in engine.lacks):
+        for form in (n for n, (kind, _) in FORMS.items() if not engine.cannot_hold(kind, n)):
             with labels_of(table, book, known_at=form) as rows:
                 cohorts = count_cohorts(rows, "score", SCALE, MONTHS)
             check(cohorts, by_deadline)
@@ -205,7 +205,7 @@ def test_labels_are_joined_from_a_query(engine, book, later):
 
 
 def test_labels_that_the_source_cannot_reach_are_refused(engine, book):
-    if engine.name in ("sqlite", "duckdb"):
+    if engine.url and engine.streams:
         pytest.skip("it can be joined to both tables and files")
     join = {"key": "id", "path" if engine.url else "table": "labels"}
     with pytest.raises(ConfigError, match="join"), labelled(book, join=join):

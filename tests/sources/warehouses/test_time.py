@@ -52,8 +52,8 @@ def times(engine):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_row_at_midnight_on_the_first_is_in_that_month_and_no_other(engine, times, form):
-    if FORMS[form][0] in engine.lacks:
-        pytest.skip("all its timestamps are instants")
+    if engine.cannot_hold(FORMS[form][0], form):
+        pytest.skip("it has no such form of time")
     expected = Counter(moment.date().replace(day=1) for moment in MOMENTS)
     with opened(times | {"time_column": form}, ZONE.key) as table:
         table.refuse_stray_times(MONTHS)
@@ -64,6 +64,8 @@ def test_a_row_at_midnight_on_the_first_is_in_that_month_and_no_other(engine, ti
 
 def test_days_have_23_and_25_hours_when_the_clocks_change(engine):
     """Havana skips midnight in March, and repeats it in November."""
+    if "zoned" in engine.lacks:
+        pytest.skip("it has no instants")
     hours = [datetime(2024, 3, 1, tzinfo=UTC) + timedelta(hours=h) for h in range(24 * 15)]
     hours += [hour + timedelta(days=238) for hour in hours]
     source = engine.load({"day": ("zoned", hours), "x": ("double", [1.0] * len(hours))})
@@ -93,12 +95,14 @@ def test_unreadable_or_mixed_times_are_refused_and_never_dropped(engine):
     columns = {name: ("text", [usual] * 5 + [odd]) for name, (usual, odd) in MIXED.items()}
     columns["months_too"] = ("bigint", [20240115] * 5 + [202401])
     columns["seconds"] = ("bigint", [1705708800] * 6)
+    if "dialect" in engine.lacks:
+        del columns["naive_too"]
     source = engine.load(columns)
     for name, (_, values) in columns.items():
         with opened(source | {"time_column": name}) as table, pytest.raises(PsiError) as refusal:
             table.refuse_stray_times(JANUARY)
         fault = "cannot be read" if name in ("unreadable", "seconds") else "mixes forms"
-        assert f"{name!r} {fault}" in str(refusal.value)
+        assert f"{name!r} {fault}" in str(refusal.value).lower()
         assert str(values[0]) in str(refusal.value)
 
 

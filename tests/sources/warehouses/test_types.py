@@ -12,7 +12,6 @@ from psi_tasks.core.bins import CategoryBins, NumericBins
 from psi_tasks.sources.features import left_out
 from psi_tasks.sources.fitting import fit_bins
 from tests.sources.warehouses.oracle import JANUARY, numeric_histogram, opened, quantile_bins
-from tests.sources.warehouses.servers import EMBEDDED
 
 RATES = [0.0599, 0.0799, 0.1099, 0.1375]
 
@@ -32,13 +31,13 @@ def test_numbers_held_as_text_are_counted_as_numbers_or_refused_with_the_cause(e
     with opened(engine.load({"x": ("text", list(map(str, amounts)))})) as table:
         rows = table.rows(JANUARY)
         bins, errors = fit_bins(rows, {"x": Feature()})
-        unfit = left_out(rows, for_monitor=True, skip=["day"])
-        if engine.name in EMBEDDED:
+        unfit = left_out(rows, for_monitor=True, skip=table.time.names)
+        if engine.streams:
             counted = rows.count(bins).profile().histograms[""]["x"]
             assert (counted, unfit) == (numeric_histogram(amounts, quantile_bins(amounts)), {})
         else:
             assert "is text, but the feature is numeric" in errors["x"]
-            assert "numbers held as text" in unfit["x"]
+            assert "numbers held as text" in unfit[table.columns.find("x").name]
         stated, _ = fit_bins(rows, {"x": Feature(type="categorical")})
     assert isinstance(stated["x"], CategoryBins)
 
@@ -64,7 +63,7 @@ def test_a_flag_is_the_same_as_true_and_false_or_as_one_and_zero(engine, like):
         "whole": ("bigint", list(map(int, flags))),
         "real": ("double", list(map(float, flags))),
     }
-    if engine.name in EMBEDDED:
+    if engine.streams:
         columns["text"] = "text", list(map(str, flags))
     counted = fitted_and_counted(engine, columns, like)
     assert len(set(counted.values())) == 1

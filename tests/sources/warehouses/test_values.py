@@ -166,9 +166,10 @@ def test_each_segment_value_gets_its_own_counts(loaded):
 
 
 def test_awkward_table_and_column_names_stay_names(engine):
+    if "odd names" in engine.lacks:
+        pytest.skip("it allows no such names")
     columns = {name: ("double", [float(i + k) for k in range(9)]) for i, name in enumerate(NAMES)}
-    where = f"{engine.quote}p{engine.quote} > {NAMES.index('p')}"
-    source = engine.load(columns, name="评分 'a\".b`%%:c", where=where)
+    source = engine.load(columns, name="评分 'a\".b`%%:c", where=f"p > {NAMES.index('p')}")
     bins = NumericBins((5.0, 10.0, 15.0, 20.0))
     with opened(source) as table:
         profile = table.rows(JANUARY).count(dict.fromkeys(NAMES, bins), ["月收入"]).profile()
