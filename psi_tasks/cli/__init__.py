@@ -23,6 +23,7 @@ from psi_tasks.cli import (
     results,
     runs,
     status,
+    store,
     validate,
 )
 from psi_tasks.cli.options import Config, remember_config
@@ -42,6 +43,7 @@ for module in (demo, init, validate, runs, results, status, report, compare, his
 baselines.app.add_typer(baseline_import.app)
 app.add_typer(baselines.app, name="baseline")
 app.add_typer(alerts.app, name="alerts")
+app.add_typer(store.app, name="store")
 
 _ONLY_PRINTING = frozenset({"--dry-run", "--preview", "--help", "-h"})
 

@@ -44,6 +44,13 @@ class Channel(Endpoint):
         return self
 
 
+class StoreEndpoint(Endpoint):
+    """Where results are kept. The URL alone will do."""
+
+    schema_name: Text | None = Field(None, alias="schema", max_length=63)
+    """In PostgreSQL, the schema of the tables, matched exactly. Unset: the account's default."""
+
+
 def _url_alone(value: object) -> object:
     return {"url": value} if isinstance(value, str) else value
 
@@ -52,7 +59,8 @@ class Settings(Strict):
     """`settings.yaml`, which is optional."""
 
     store: Annotated[
-        Endpoint | None, BeforeValidator(_url_alone, json_schema_input_type=Endpoint | str)
+        StoreEndpoint | None,
+        BeforeValidator(_url_alone, json_schema_input_type=StoreEndpoint | str),
     ] = None
     """SQLite or PostgreSQL. Unset: SQLite `psi.db` beside the config folder."""
     channels: dict[

@@ -11,9 +11,11 @@ from typing import Any, Self
 from sqlalchemy import URL, Connection, Engine, event, func, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from psi_tasks.config import Endpoint, Project
-from psi_tasks.connections import database_url, engine_for, shown
+from psi_tasks.config import Project
+from psi_tasks.config.settings import StoreEndpoint
+from psi_tasks.connections import database_url, engine_for, refuses_credential, shown
 from psi_tasks.core.errors import ConfigError, PsiError, cause
+from psi_tasks.store.namespaces import create_schema, refuse_hidden_schema, use_schema
 from psi_tasks.store.schema import HEAD
 from psi_tasks.store.versions import read_as_newest, version_of
 
@@ -30,12 +32,15 @@ class SilentStoreError(PsiError):
 
 
 class Store:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, schema: str | None = None) -> None:
         """Connects, and changes nothing. The first write creates or upgrades the tables."""
         if url.get_backend_name() not in ("sqlite", "postgresql"):
             raise ConfigError(f"The store must be SQLite or PostgreSQL, not {shown(url)}.")
         self.url = url
         self._sqlite = url.get_backend_name() == "sqlite"
+        if schema and self._sqlite:
+            raise ConfigError("store.schema is for PostgreSQL. Remove it from settings.yaml.")
+        self._schema = schema
         self._engine = _sqlite_engine(url) if self._sqlite else _postgres_engine(url)
         self._is_newest = False
         with self.read():
@@ -43,8 +48,8 @@ class Store:
 
     @classmethod
     def of(cls, project: Project) -> Self:
-        endpoint = project.settings.store or Endpoint(url="sqlite:///../psi.db")
-        return cls(database_url(endpoint, project.folder))
+        endpoint = project.settings.store or StoreEndpoint(url="sqlite:///../psi.db")
+        return cls(database_url(endpoint, project.folder), endpoint.schema_name)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -61,8 +66,7 @@ class Store:
     @contextmanager
     def write(self, monitor: str) -> Iterator[Connection]:
         """One transaction, during which nobody else writes this monitor's rows."""
-        if not self._is_newest:
-            self._upgrade()
+        self.upgrade()
         with self._locked(monitor) as connection:
             yield connection
 
@@ -100,6 +104,8 @@ class Store:
             connection.exec_driver_sql(opening)
             if not self._sqlite:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'")
+            if self._schema:  # For each transaction, as PgBouncer keeps nothing between them.
+                use_schema(connection, self._schema)
             yield connection
 
     @contextmanager
@@ -113,6 +119,11 @@ class Store:
                     f"Cannot {doing} the store {shown(self.url)}: {cause(error)}. "
                     "Check the server, then run again."
                 ) from None
+            if refuses_credential(error):
+                raise ConfigError(
+                    f"Cannot {doing} the store {shown(self.url)}: {cause(error)}. "
+                    "Check the credential of `store` in settings.yaml."
+                ) from None
             remedy = (
                 f"Another process held it for over {LOCK_SECONDS} s. Run again when that ends."
                 if isinstance(error, TimeoutError) or _LOCKED.search(cause(error))
@@ -124,6 +135,8 @@ class Store:
 
     def _has_newest_schema(self, connection: Connection) -> bool:
         if not self._is_newest:
+            if self._schema:
+                refuse_hidden_schema(connection, self._schema)
             if (version := version_of(connection)) > HEAD:
                 raise ConfigError(
                     f"The store {shown(self.url)} has schema {version}, from a newer release; "
@@ -132,11 +145,16 @@ class Store:
             self._is_newest = version == HEAD
         return self._is_newest
 
-    def _upgrade(self) -> None:
+    def upgrade(self) -> None:
+        """Create the tables, or bring them to this release's version."""
+        if self._is_newest:
+            return
         with self._locked("") as connection:
             if not self._has_newest_schema(connection):
                 from psi_tasks.store.migrations import upgrade
 
+                if self._schema:
+                    create_schema(connection, self._schema)
                 upgrade(connection)
 
 
