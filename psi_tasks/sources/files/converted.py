@@ -21,7 +21,7 @@ _CELLS_PER_BATCH = 2_000_000
 def as_parquet(path: Path, options: FileOptions, folder: Path) -> Path:
     """The copy lies under `folder`, in the same folders as the file, as some are columns."""
     copy = folder.joinpath(*(part for part in path.parent.parts[1:] if "=" in part[1:]), path.name)
-    copy.parent.mkdir(parents=True)
+    copy.parent.mkdir(parents=True, exist_ok=True)
     is_feather = path.suffix.lower() in FEATHER
     try:
         with closing(_feather(path) if is_feather else _sas(path, options)) as tables:
@@ -49,7 +49,7 @@ def _sas(path: Path, options: FileOptions) -> Generator[pa.Table, None, None]:
     import pandas as pd
 
     encoding = options.encoding if "encoding" in options.model_fields_set else "infer"
-    with pd.read_sas(path, "sas7bdat", encoding=encoding, iterator=True) as reader:
+    with pd.read_sas(path, format="sas7bdat", encoding=encoding, iterator=True) as reader:
         kinds = dict(zip(reader.column_names, reader.column_types().tolist(), strict=True))
         # A batch in which a column of text is empty would not tell its type.
         texts = {name: "string" for name, kind in kinds.items() if kind == b"s"}

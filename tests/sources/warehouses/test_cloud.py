@@ -10,7 +10,8 @@ from sqlglot import exp
 
 from psi_tasks.config import Source
 from psi_tasks.core.bins import CategoryBins, NumericBins
-from psi_tasks.core.errors import PsiError
+from psi_tasks.core.errors import PsiError, cause
+from psi_tasks.sources.census import take_census
 from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.dialects import SERVERS, Dialect
 from psi_tasks.sources.table import Table
@@ -54,12 +55,13 @@ def test_every_kind_of_statement_parses_and_filters_on_the_bare_column(name, tim
     rows = table.rows(MONTHS)
     table.refuse_stray_times(MONTHS)
     table.row_counts(MONTHS)
+    take_census(table, MONTHS[0], MONTHS[-1], date(2024, 6, 1))
     rows.count(dict.fromkeys(KINDS[:4], NumericBins((0.1,))), ["text", "boolean"])
     rows.count(dict.fromkeys(KINDS[:6], CategoryBins((("1",), (str(2**60),), ("-inf",)))))
     rows.frequencies({"text": ()})
     with pytest.raises(PsiError):  # A dry run has no values to rank.
         rows._at("decimal", [-1.0], [1, 5])
-    assert len(table.statements) >= 8
+    assert len(table.statements) >= 9
     for tree in parsed(table, name):
         bounded = [c.this for c in tree.find_all(exp.GTE) if c.find_ancestor(exp.Where)]
         assert any(isinstance(side, exp.Column) and side.name == time_column for side in bounded)
@@ -115,3 +117,8 @@ def test_the_extra_provides_the_driver_for_a_plain_url(name, tmp_path):
     url = database_url(Endpoint(url=f"{name}://"), tmp_path)
     assert url.get_backend_name() in SERVERS
     assert callable(url.get_dialect().import_dbapi().connect)
+
+
+def test_snowflakes_reason_is_taken_from_its_second_line():
+    said = "002003 (42S02): SQL compilation error:\nObject 'SCORES' does not exist."
+    assert cause(Exception(said)).endswith("error: Object 'SCORES' does not exist")

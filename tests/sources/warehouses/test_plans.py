@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from psi_tasks.core.bins import NumericBins
+from psi_tasks.sources.census import take_census
 from tests.sources.warehouses.oracle import opened
 from tests.sources.warehouses.servers import running
 
@@ -14,11 +15,13 @@ BINS = dict.fromkeys(["amount", "age"], NumericBins(tuple(map(float, range(10)))
 TIMES = ["day", "moment", "iso", "with_offset", "number"]
 
 
-def statements(engine, time_column, bounds=MARCH, segments=("channel",)):
+def statements(engine, time_column, bounds=MARCH, segments=("channel",), census=True):
     with opened({"url": engine.url, "table": "big", "time_column": time_column}) as table:
         table.refuse_stray_times(bounds)
         assert table.rows(bounds).count(BINS, segments).rows(0) > 0
         table.row_counts(bounds)
+        if census:
+            take_census(table, bounds[0], bounds[-1], date(2026, 1, 1))
     return table.statements
 
 
@@ -53,7 +56,7 @@ def test_postgresql_reads_a_period_through_the_index(postgresql, time_column):
 @pytest.mark.parametrize("segments", [(), ("channel",)])
 def test_postgresql_casts_each_column_once_and_aggregates_in_parallel(postgresql, segments):
     years = [date(year, 1, 1) for year in range(2015, 2026)]
-    found = plan(postgresql, statements(postgresql, "day", years, segments)[-2])
+    found = plan(postgresql, statements(postgresql, "day", years, segments, census=False)[-2])
     scan = found[found.rindex('"Node Type"') :]
     assert scan.count("(src.amount)::double precision") == 1
     assert scan.count("(src.age)::double precision") == 1

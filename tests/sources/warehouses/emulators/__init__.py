@@ -68,7 +68,8 @@ def snowflake(folder):
     with _emulator("fakesnow", folder, port, [_HERE / "serve_snowflake.py", port], **environment):
         settings = {"connect_args": place | {"private_key_file": "${TEST_KEY_FILE}"}}
         url = "snowflake://psi@test/db/risk"
-        yield Engine("snowflake", url, store, execute, lacks=("timeouts",), settings=settings)
+        lacks = "timeouts", "odd names"
+        yield Engine("snowflake", url, store, execute, lacks=lacks, settings=settings)
 
 
 class _Tokens(BaseHTTPRequestHandler):
