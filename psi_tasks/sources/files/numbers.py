@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from psi_tasks.config.source import how_to_set
 from psi_tasks.sources.files.sql import is_missing, matches, refusal, replaced, trimmed
@@ -29,6 +29,9 @@ _MISSING = re.compile(MISSING_WORDS, re.IGNORECASE)
 _WITH_UNIT = re.compile(r"-?\d[\d,]*(\.\d+ ?| )[^\d\s]{1,6}")
 #: With this many different values, "12 kg" is a measure and not a class such as "36 months".
 _MANY = 20
+_WIDE, _NARROW = "０１２３４５６７８９．－", "0123456789.-"
+_NARROWED = str.maketrans(_WIDE, _NARROW)
+_PADDED, _SHORT = re.compile(r"-?[1-9]\d{0,2}\.\d\d0"), re.compile(r"[1-9]\d{0,2}(\.\d\d?)?")
 
 
 def present(values: Counter[str]) -> Counter[str]:
@@ -43,11 +46,19 @@ def undotted(values: Counter[str]) -> Counter[str]:
 def spells_numbers(values: Counter[str]) -> bool:
     """Whether most of the values are numbers, and none is a code with a leading zero."""
     values = present(values)
+    if not all(map(str.isascii, values)):
+        values = Counter(value.translate(_NARROWED) for value in values.elements())
     if any(re.fullmatch(r"0\d+", value) for value in values):
         return False
     forms = [PLAIN, *_BY_MARK.values(), *([_WITH_UNIT] if len(values) > _MANY else [])]
     numbers = sum(n for value, n in values.items() if any(f.fullmatch(value) for f in forms))
     return numbers > values.total() / 2
+
+
+def are_units(cells: Iterable[str]) -> bool:
+    """Whether a row's cells in the numeric columns are words, such as USD and %, and no number."""
+    filled = undotted(present(Counter(cells)))
+    return filled.total() > 1 and not any(re.search(r"^\W*(\d|inf)", cell, re.I) for cell in filled)
 
 
 def decimal_marks(values: Iterable[str]) -> set[str]:
@@ -58,6 +69,14 @@ def decimal_marks(values: Iterable[str]) -> set[str]:
         if len(fitting) == 1:
             found.add(fitting[0])
     return found
+
+
+def mixes_marks(values: Collection[str]) -> bool:
+    """As 78.650 beside 593.39 or 593: whatever kept the one's last zero would pad the other."""
+    padded, short = (sum(1 for v in values if form.fullmatch(v)) for form in (_PADDED, _SHORT))
+    if not padded or short < 2:
+        return False
+    return not any(re.search(r"\d{4}|\b0\.\d{3}", value) for value in values)
 
 
 def tells_mark(sql: str) -> str:
@@ -103,4 +122,7 @@ def _steps(name: str, raw: str, mark: str | None) -> str:
         digits = replaced(signed, rf"[^-+\deE%{each}]", "")
         plain = f"replace(replace({digits}, ',', '.'), '%', 'e-2')"
         steps.append(f"WHEN {matches(sql, _BY_MARK[each].pattern)} THEN {plain}")
+    # As a Chinese or Japanese keyboard types them.
+    wide = matches(sql, "[－-]?[０-９]+([．.][０-９]+)?")
+    steps.append(f"WHEN {wide} THEN translate({sql}, '{_WIDE}', '{_NARROW}')")
     return f"{' '.join(steps)} ELSE {sql} END"

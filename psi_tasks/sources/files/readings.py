@@ -86,12 +86,15 @@ def _marks(
     own = {cells.sql: numbers.decimal_marks(cells.sample) for cells in numeric}
     # A workbook's true numbers say nothing about how its text was typed.
     shared = set() if any(s.is_workbook for s in sheets) else set().union(*own.values())
+    mixed = {cells.sql for cells in numeric if numbers.mixes_marks(cells.sample)}
     commas_may_be_lists = any(s.delimiter == "," for s in sheets)
     if shared and commas_may_be_lists:  # Then other columns' commas leave this one in doubt.
         shared.add(".")
     points_usual = all(s.delimiter != ";" and not s.is_workbook for s in sheets)
 
     def mark(cells: Cells) -> str | None:
+        if cells.sql in mixed:
+            return None
         found = own.get(cells.sql) or shared
         if not found and points_usual and not any("," in value for value in cells.sample):
             return "."

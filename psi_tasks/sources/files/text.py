@@ -17,6 +17,7 @@ from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.database import Select
 from psi_tasks.sources.dialects import DUCKDB, quoted
 from psi_tasks.sources.duck import Duck
+from psi_tasks.sources.files.numbers import are_units
 from psi_tasks.sources.files.paths import lacks_time, literal, partitions
 from psi_tasks.sources.files.readings import Cells, Reading, read_columns
 from psi_tasks.sources.files.sheets import FEW_EMPTY_ROWS, Sheet, not_text, read_sheet
@@ -34,6 +35,7 @@ _MATERIAL_SHARE = 0.03
 class TextFiles(Duck):
     sheets: list[Sheet] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
+    _marks: Sequence[str] = ()
     scratch: TemporaryDirectory[str] = field(
         default_factory=partial(TemporaryDirectory, prefix="psi-")
     )
@@ -46,6 +48,7 @@ class TextFiles(Duck):
         sample_rows: int = SAMPLE_ROWS,
     ) -> list[Cells]:
         """Read the files' first rows, and decide what each column holds."""
+        self._marks = options.missing
         for i, path in enumerate(paths):
             copy = Path(self.scratch.name, f"{i}.csv")
             read = partial(read_sheet, path, options, copy, sample_rows // len(paths) + 20)
@@ -129,6 +132,7 @@ class TextFiles(Duck):
             ((empty,),) = self.fetch(f"SELECT count(*) FROM cells WHERE {is_empty}")
         if totals == 1:
             raise ConfigError(f"{self.label} has a row of totals, which is no record. Remove it.")
+        self._refuse_units()
         choice = choice or ("missing" if len(columns) == 1 else None)
         if not empty or choice == "missing":
             return ""
@@ -139,6 +143,17 @@ class TextFiles(Duck):
                 "records with every value missing. Pass --empty-rows skip or missing."
             )
         return f"WHERE NOT {is_empty}"
+
+    def _refuse_units(self) -> None:
+        numeric = {r.column.name.casefold() for r in self.readings if r.column.numeric}
+        for sheet in self.sheets:
+            first = zip(sheet.names, next(iter(sheet.sample), ()), strict=False)
+            cells = [cell.strip() for name, cell in first if name.casefold() in numeric]
+            if are_units([cell for cell in cells if cell not in self._marks]):
+                raise ConfigError(
+                    f"{sheet.path}: the row below the header has words where the others have "
+                    "numbers, as a row of units does. Remove it, or pass them as --missing."
+                )
 
 
 class TextTable(Table):

@@ -11,7 +11,8 @@ import pytest
 import xlsxwriter
 from pytest import approx
 
-from tests.sources.files.loans import opened
+from psi_tasks.core.errors import PsiError
+from tests.sources.files.loans import column, opened
 from tests.support.workspace import psi
 
 MOVED = np.linspace(500, 600, 2000).tolist(), np.linspace(1500, 1600, 2000).tolist()
@@ -139,3 +140,28 @@ def test_a_frozen_baseline_takes_its_rates_as_float32(workspace):
     workspace.baseline("2024-01")
     (found,) = workspace.psi("run", "m", "--period", "2024-02", "--format", "json").json
     assert (found["psi"], found["status"]) == (0, "ok")
+
+
+def test_full_width_digits_are_numbers(save):
+    assert column(save("x\n１２．５\n－３\n７\n4\n")) == {12.5: 1, -3: 1, 7: 1, 4: 1}
+    assert column(save("x\n０１０\n０２０\n")) == {"０１０": 1, "０２０": 1}
+
+
+@pytest.mark.parametrize("small", ["593.39\n12.5", "593\n12"])
+def test_points_that_may_mark_thousands_in_some_rows_are_refused(save, small):
+    path = save(f"x\n78.659\n1.250\n{small}\n")
+    with pytest.raises(PsiError, match="decimal or for thousands"):
+        column(path)
+    assert column(path, decimal=".")[78.659] == 1
+
+
+@pytest.mark.parametrize("rates", ["3.125\n3.25\n3.5\n4", "3.125\n3.250\n0", "3.250\n0.125\n4\n5"])
+def test_rates_in_eighths_are_in_no_doubt(save, rates):
+    assert column(save(f"x\n{rates}\n")) == dict.fromkeys(map(float, rates.split()), 1)
+
+
+def test_a_row_of_units_is_no_record(save):
+    path = save("kind,x,y\ntext,USD,%\n" + "a,1,2\n" * 9)
+    with pytest.raises(PsiError, match="row of units"):
+        column(path, "kind")
+    assert column(path, "x", missing=["USD", "%"]) == {1: 9, None: 1}
