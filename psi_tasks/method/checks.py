@@ -2,12 +2,13 @@
 
 import heapq
 import math
+import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from psi_tasks.config import Checks
-from psi_tasks.core.bins import Bins, Histogram, NumericBins
+from psi_tasks.core.bins import Bins, CategoryBins, Histogram, NumericBins
 from psi_tasks.core.edges import short_edges, short_labels
 from psi_tasks.core.limits import MAX_FEATURES
 from psi_tasks.method.drift import g_test
@@ -65,7 +66,7 @@ def feature_changes(
             what = _outside(*bins.limits)
             yield _change("out_of_range", what, before, after, checks.out_of_range)
     elif checks.unseen_categories:
-        yield _unseen(expected, actual, checks.unseen_categories, unbinned)
+        yield _unseen(bins, expected, actual, checks.unseen_categories, unbinned)
 
 
 def _collapse(bins: Bins, expected: Histogram, actual: Histogram) -> Change | None:
@@ -103,7 +104,11 @@ def _other(histogram: Histogram) -> _Rate:
 
 
 def _unseen(
-    expected: Histogram, actual: Histogram, least: float, unbinned: Mapping[str, int]
+    bins: CategoryBins,
+    expected: Histogram,
+    actual: Histogram,
+    least: float,
+    unbinned: Mapping[str, int],
 ) -> Change:
     before, after = _other(expected), _other(actual)
     named = commonest(unbinned)
@@ -117,7 +122,14 @@ def _unseen(
     if not (change.detail and named):
         return change
     names = ", ".join(f"{value[:40]!r} ({rows:,})" for value, rows in named)
+    known = {_loosely(code): code for code in bins.codes}
+    if twin := next((value for value, _ in named if _loosely(value) in known), None):
+        names += f"; {twin[:40]!r} is {known[_loosely(twin)][:40]!r} but for its spelling"
     return change._replace(detail=f"{change.detail}; commonest: {names}")
+
+
+def _loosely(category: str) -> str:
+    return unicodedata.normalize("NFKC", category).casefold().strip(" .")
 
 
 def _luck_of_the_kept(expected: Histogram) -> float:

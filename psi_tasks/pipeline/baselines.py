@@ -45,7 +45,7 @@ def create(
         if not any(period_rows):
             raise ConfigError(
                 f"{table.database.label} has no rows from {periods[0]} to {periods[-1]}. "
-                "Check --from, --to, source.time_column and source.where."
+                f"{table.where_rows_are()} Check --from, --to, source.time_column and source.where."
             )
         rows = table.rows([periods[0].start, periods[-1].end])
         job.progress(f"Fitting bins on {sum(period_rows):,} rows")

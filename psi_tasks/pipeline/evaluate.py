@@ -52,6 +52,8 @@ def census_for(
     """Of the span, and of the periods before it that the timeline lacks."""
     periods = timeline.census_start(span[0]).through(span[-1])
     today = job.today() if with_undated and job.monitor.completeness.undated else None
+    if today and table.undated_skipped:
+        job.progress(table.undated_skipped)
     census = take_census(table, periods[0].start, periods[-1].end, today)
     timeline.add_census(census, periods)
     return census

@@ -74,6 +74,8 @@ def _check_source(job: Job, table: Table, plan: Plan | None, found: Validation) 
         table.time.within(bounds_of([job.last_complete()]))
     with found.step():
         table.try_filter()
+        if job.monitor.completeness.undated and table.undated_skipped:
+            found.notes.append(table.undated_skipped)
     with found.step():
         expectations.check(job.monitor, job.project.folder, table)
     rows, bins = table.rows(), plan.bins if plan else {}

@@ -150,6 +150,11 @@ class Table:
         first = last and extreme("MIN", reversed(stretches))
         return (first, last) if first and last else None
 
+    def where_rows_are(self) -> str:
+        """A sentence for a window that has no rows."""
+        found = self.dates_found()
+        return "Its rows run from {} to {}.".format(*found) if found else "No row has a date."
+
     def refuse_stray_times(self, bounds: Sequence[date] = ()) -> None:
         """Rows whose time has another form than the rest would silently be in no period.
 

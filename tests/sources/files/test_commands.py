@@ -128,3 +128,11 @@ def test_real_loans_give_the_same_results_from_csv_and_parquet(workspace, real_d
         found.append([(r["feature"], r["psi"], r["checks"], r["bins"]) for r in run])
     assert len(found[0]) == 25
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("twin", ["rent", "ＲＥＮＴ", "RENT."])
+def test_another_spelling_of_a_category_is_counted_apart_and_named(save, twin):
+    one = save("x\n" + "RENT\nOWN\n" * 200, "a.csv")
+    other = save("x\n" + "RENT\nOWN\n" * 100 + f"{twin}\nOWN\n" * 100, "b.csv")
+    said = f"{twin!r} is 'RENT' but for its spelling"
+    assert said in psi("compare", one, other, "--format", "csv").out

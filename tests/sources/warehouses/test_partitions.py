@@ -90,3 +90,23 @@ def test_postgresql_plans_no_scan_of_another_month(postgres, name, key, spell, t
         for sql in (sql for sql in sent if name != "by_month" or "NOT (" not in sql):
             plan = str(server.execute(f"EXPLAIN {sql}").fetchall())
             assert "month_2" not in plan and "month_4" not in plan, sql
+
+
+def test_a_window_with_no_rows_shows_the_dates_that_there_are(workspace):
+    path = workspace.root / "rows.csv"
+    path.write_text("days,score\n21275,1\n21365,2\n")
+    workspace.monitor(source={"path": str(path), "time_column": "days", "date_format": "sas"})
+    window = ["--from", "2024-01", "--to", "2024-01"]
+    printed = workspace.psi("baseline", "create", "m", "--version", "v1", *window, status=2)
+    assert "rows run from 2018-04-01 to 2018-06-30" in printed.err
+
+
+@pytest.mark.integration
+def test_validate_says_that_undated_is_skipped(postgres, workspace):
+    import psycopg
+
+    source = {"url": postgres.new_database(), "table": "t", "time_column": ["y", "m"]}
+    with psycopg.connect(source["url"], autocommit=True) as server:
+        server.execute("CREATE TABLE t (y int, m int, score float8) PARTITION BY RANGE (y, m)")
+    workspace.monitor(source=source)
+    assert "`undated` check is skipped" in workspace.psi("validate", "m", status=None).err
