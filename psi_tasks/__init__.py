@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from psi_tasks.api.baselines import load_baseline
     from psi_tasks.api.comparison import Comparison
+    from psi_tasks.api.monitors import monitor
     from psi_tasks.api.outcomes import compare_outcomes, outcomes_from_counts
     from psi_tasks.api.samples import compare
     from psi_tasks.core.errors import PsiError
@@ -17,6 +19,8 @@ __all__ = [
     "compare",
     "compare_outcomes",
     "critical_value",
+    "load_baseline",
+    "monitor",
     "outcomes_from_counts",
     "psi_from_counts",
 ]
@@ -25,6 +29,8 @@ __all__ = [
 _HOMES = {
     "Comparison": "api.comparison",
     "compare": "api.samples",
+    "load_baseline": "api.baselines",
+    "monitor": "api.monitors",
     "compare_outcomes": "api.outcomes",
     "outcomes_from_counts": "api.outcomes",
     "critical_value": "method.drift",

@@ -11,7 +11,7 @@ from psi_tasks.core.checks import Severity, kind_of
 from psi_tasks.core.findings import Status
 from psi_tasks.core.periods import Period
 from psi_tasks.core.words import counted, few, spans
-from psi_tasks.method.usual import is_closed
+from psi_tasks.method.usual import is_shut
 
 #: `blind`: drift could be going unseen or untold.
 Level = Literal["alert", "blind", "warn", "inconclusive", "ok"]
@@ -134,7 +134,7 @@ def missing_periods(
     """The gaps among the stored periods, and the overdue periods after them. None is withdrawn."""
 
     def is_open(period: Period) -> bool:
-        return not all(is_closed(monitor, closed_weekdays, day) for day in period.days)
+        return not is_shut(monitor, closed_weekdays, period)
 
     grace = monitor.airflow.settle + monitor.airflow.timeout
     due = Period.last_complete(now - grace, monitor.period, monitor.zone)

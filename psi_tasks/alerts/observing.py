@@ -7,6 +7,7 @@ from psi_tasks.config import Monitor
 from psi_tasks.core.checks import CHECKS, EXPECTATION, Severity, kind_of
 from psi_tasks.core.findings import Check, ExpectationResult, Finding
 from psi_tasks.core.profile import WHOLE, column_of
+from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation
 
 #: A segment with fewer rows goes to the digest.
@@ -73,7 +74,13 @@ def _measured(f: Finding, broken: bool) -> Iterator[tuple[Key, Check]]:
         yield Key(f.segment, "", "error"), Check("error", f.note or "")
     if f.band != "stable":
         major = f.band == "major"
-        summary = f"PSI {f.psi or 0:.3f}, at or over {f.alert_at if major else f.warn_at:g}"
+        summary = f"PSI {f.psi or 0:.3f}, at or over {f.alert_at if major else f.warn_at:.4g}"
+        if f.reference != "baseline":
+            summary += (
+                f", against {IN_WORDS[f.reference]} ({f.psi_vs_baseline:.3f} against baseline)"
+            )
+        elif f.reference_note:
+            summary += f"; {f.reference_note}"
         yield Key(f.segment, f.feature, "psi"), Check("psi", summary, f.drifted, major)
     for check in f.checks:
         if check.name != "expectations":  # Each of them is an incident by itself.

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -10,22 +9,22 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from psi_tasks.api.comparison import Comparison
-from psi_tasks.config import Method
+from psi_tasks.api.judging import Actual, judged, method_from
 from psi_tasks.config.source import FileOptions
-from psi_tasks.config.strict import build
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.profile import WHOLE
-from psi_tasks.method.judge import Standard, judge, looked_into
+from psi_tasks.method.standard import Standard
 from psi_tasks.sources.callers import COMPARING_FILES
 from psi_tasks.sources.features import left_out, omissions, seem_numeric
 from psi_tasks.sources.fitting import fit_bins
-from psi_tasks.sources.rows import Rows, Unbinned
+from psi_tasks.sources.rows import Rows
 
 
 def compare(
     expected: Any,
     actual: Any,
     *,
+    by: str | None = None,
     features: Iterable[str] | Mapping[str, Mapping[str, Any]] | None = None,
     method: Literal["quantile", "uniform"] = "quantile",
     bins: int | None = None,
@@ -46,18 +45,19 @@ def compare(
     """Fit bins on `expected`, and judge `actual` against them.
 
     Each is an array, a list, a Series or a table, from NumPy, pandas, Polars or Arrow.
-    `features` chooses columns, and as a mapping gives each its own settings. The other
-    arguments mean what they do in a monitor file, and apply to every feature.
+    `features` chooses columns, and as a mapping gives each its own settings. `by` is a column of
+    `actual`, each of whose values is judged apart. The other arguments mean what they do in a
+    monitor file, and apply to every feature.
     """
     from psi_tasks.sources.frames import paired_rows
 
-    own = _by_name(features)
+    own = by_name(features)
     reference, current = paired_rows(expected, actual, own)
     for_all = _given(type=type, points=points)
     for_numbers = _given(
         edges=None if edges is None else list(edges), special=np.ravel(special).tolist() or None
     )
-    own, unfit = (own, {}) if own else _default_features(reference)
+    own, unfit = (own, {}) if own else _default_features(reference, () if by is None else [str(by)])
     # Edges for a lone column can only mean that column.
     implied = "numeric" if for_numbers and len(reference.columns.all) == 1 else None
     chosen = {}
@@ -76,7 +76,8 @@ def compare(
         },
         "smoothing": _given(method=smoothing, epsilon=epsilon, strength=strength),
     } | _given(thresholds=thresholds, checks=checks, significance=significance)
-    return _compare_rows(reference, current, settings | {"features": chosen}, unfit)
+    sample = Actual.of(current, actual, by)
+    return _compare_rows(reference, sample, settings | {"features": chosen}, unfit)
 
 
 def compare_files(
@@ -103,10 +104,10 @@ def compare_files(
         find = reference.columns.find
         codes = {find(name) for name in categorical}
         chosen = {name: {"type": "categorical"} if find(name) in codes else {} for name in names}
-        return _compare_rows(reference, current, settings | {"features": chosen}, unfit)
+        return _compare_rows(reference, Actual(current), settings | {"features": chosen}, unfit)
 
 
-def _by_name(features: Iterable[str] | Mapping[str, Any] | None) -> dict[str, Mapping[str, Any]]:
+def by_name(features: Iterable[str] | Mapping[str, Any] | None) -> dict[str, Mapping[str, Any]]:
     if isinstance(features, Mapping):
         return {str(name): own or {} for name, own in features.items()}
     names = [] if features is None else [features] if isinstance(features, str) else features
@@ -123,24 +124,20 @@ def _default_features(
 
 
 def _compare_rows(
-    reference: Rows, current: Rows, settings: Mapping[str, Any], unfit: Mapping[str, str]
+    reference: Rows, actual: Actual, settings: Mapping[str, Any], unfit: Mapping[str, str]
 ) -> Comparison:
-    method = build(Method, settings, "compare")
+    method = method_from(settings, can_learn=False)
     features = {name: method.feature(name) for name in method.features}
     if not features:
         raise ConfigError(
             " ".join(["There is no column of numbers or text to compare.", *omissions(unfit)])
         )
     bins, errors = fit_bins(reference, features)
-    expected, actual = (rows.count(bins).profile() for rows in (reference, current))
-    errors = {**actual.errors, **expected.errors, **errors}
-    if len(errors) == len(features):
-        raise ConfigError(next(iter(errors.values())))
-    if not expected.rows[WHOLE]:
+    expected = reference.count(bins).profile()
+    if bins and not expected.rows[WHOLE]:
         raise ConfigError("The expected sample has no rows, so no bins can be fitted.")
     standard = Standard.of(method, bins, expected)
-    actual = looked_into(standard, replace(actual, errors=errors), Unbinned(current).of)
-    return Comparison(judge(standard, actual), bins, unfit)
+    return judged(standard, actual, {**expected.errors, **errors}, unfit)
 
 
 def _given(**arguments: object) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from io import StringIO
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -44,6 +45,17 @@ def load(project: Project, monitor: str, version: str) -> Baseline:
             f"Baseline {version} of {monitor} does not exist ({path}). Create it: "
             f"psi baseline create {monitor} --version {version} --from PERIOD --to PERIOD"
         )
+    baseline = read(path)
+    names = {monitor, *former_names(project, monitor)}
+    if baseline.version != version or baseline.monitor not in names:
+        raise ConfigError(
+            f"{path} holds {baseline.version} of {baseline.monitor}, so it was copied or renamed. "
+            "Create this monitor's own with `psi baseline create`, or use `psi monitor rename`."
+        )
+    return baseline
+
+
+def read(path: Path) -> Baseline:
     document = read_yaml(path, MAX_BASELINE_BYTES)
     if not isinstance(document, dict) or not isinstance(document.get("format"), int):
         raise ConfigError(f"{path} is not a baseline file. Restore it from version control.")
@@ -54,16 +66,7 @@ def load(project: Project, monitor: str, version: str) -> Baseline:
             f"{path} no longer matches its digest, so it has been edited. "
             "Restore it from version control, or create a new version."
         )
-    baseline = Baseline.from_document(document)
-    if baseline.version != version or baseline.monitor not in {
-        monitor,
-        *former_names(project, monitor),
-    }:
-        raise ConfigError(
-            f"{path} holds {baseline.version} of {baseline.monitor}, so it was copied or renamed. "
-            "Create this monitor's own with `psi baseline create`, or use `psi monitor rename`."
-        )
-    return baseline
+    return Baseline.from_document(document)
 
 
 def _intact(document: dict[str, Any]) -> bool:

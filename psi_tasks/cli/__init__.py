@@ -14,6 +14,7 @@ from psi_tasks import __version__
 from psi_tasks.cli import (
     alerts,
     baseline_import,
+    baseline_making,
     baselines,
     compare,
     demo,
@@ -40,8 +41,10 @@ app = typer.Typer(
 )
 for module in (demo, init, validate, runs, results, status, report, compare, history):
     app.add_typer(module.app)
-baselines.app.add_typer(baseline_import.app)
-app.add_typer(baselines.app, name="baseline")
+_baseline = typer.Typer(help="Create, import and inspect baselines.", no_args_is_help=True)
+for module in (baseline_making, baseline_import, baselines):
+    _baseline.add_typer(module.app)
+app.add_typer(_baseline, name="baseline")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(store.app, name="store")
 

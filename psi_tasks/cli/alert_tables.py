@@ -1,6 +1,6 @@
 """Incidents, silences and undelivered messages, as tables and as records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,24 +16,6 @@ def moment(time: datetime | None) -> str:
 def plain(record: Mapping[str, Any]) -> dict[str, Any]:
     """With times in ISO 8601."""
     return {k: v.isoformat() if isinstance(v, datetime) else v for k, v in record.items()}
-
-
-def incident_records(found: Alerts) -> Iterator[dict[str, Any]]:
-    for incident in found.incidents:
-        key = incident.key
-        rest = {k: v for k, v in vars(incident).items() if k not in ("key", "condition")}
-        yield plain(
-            {
-                "id": incident.id,
-                "monitor": found.monitor,
-                "segment": key.segment or None,
-                "feature": key.feature or None,
-                "check": key.check,
-                **incident.condition._asdict(),
-                **rest,
-                "silenced_until": found.silenced_until(incident),
-            }
-        )
 
 
 def print_alerts(found: Sequence[Alerts]) -> None:

@@ -36,7 +36,7 @@ def list_incidents(
     config: Config = None,
 ) -> None:
     """Print the open incidents, and in a table the silences and undelivered messages too."""
-    from psi_tasks.cli.alert_tables import incident_records, print_alerts
+    from psi_tasks.cli.alert_tables import plain, print_alerts
     from psi_tasks.cli.output import print_records
     from psi_tasks.pipeline.status import alerts
 
@@ -44,7 +44,7 @@ def list_incidents(
     if output == "table":
         print_alerts(found)
     else:
-        print_records((r for one in found for r in incident_records(one)), output == "json")
+        print_records((plain(r) for one in found for r in one.records()), output == "json")
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from psi_tasks.cli.baselines import Author, NewVersion, Reason, print_written
+from psi_tasks.cli.baseline_making import Author, NewVersion, Reason, print_written
 from psi_tasks.cli.file_options import Decimal, Delimiter, Encoding, HeaderRow, Sheet, for_files
 from psi_tasks.cli.options import Config, MonitorName, actor, working_on
 
@@ -57,7 +57,6 @@ def import_bins(
     special -999, RENT or ['OWN', 'MORTGAGE']. toad's and optbinning's exports are read as they are.
     """
     from psi_tasks.baselines.importing.request import Request
-    from psi_tasks.cli.output import note
     from psi_tasks.core.errors import ConfigError
     from psi_tasks.pipeline.baseline_import import import_baseline
 
@@ -85,7 +84,5 @@ def import_bins(
             separator="" if separator == "none" else separator,
             fold_missing=fold_missing,
         )
-        written, notes = import_baseline(job, request)
+        written = import_baseline(job, request)
     print_written(job, written)
-    for text in notes:
-        note(text)

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from psi_tasks.method.results import Result
 
 _MOST_SEGMENT_ROWS = 20
+_PERIOD_HEADERS = (
+    *("feature", "segment", ">PSI", ">vs baseline", ">last", ">vs last", ">points"),
+    *(">score moves", "status", "why"),
+)
 
 
 def print_period(evaluation: Evaluation, results: Sequence["Result"], everything: bool) -> None:
@@ -26,21 +30,25 @@ def print_period(evaluation: Evaluation, results: Sequence["Result"], everything
     print_table(
         f"{run.monitor} {run.period}: {run.status}. {run.rows:,} rows{usual}, "
         f"baseline {run.baseline}, {f'revision {revision}' if revision else 'not stored'}",
-        ["feature", "segment", ">PSI", ">last", ">vs last", ">points", "status", "why"],
+        _PERIOD_HEADERS,
         (
             [
                 f.feature,
                 f.segment,
                 number(f.psi),
+                number(f.psi_vs_baseline if f.reference != "baseline" else None),
                 number(by_finding[id(f)].last_psi),
                 number(by_finding[id(f)].psi_vs_previous),
                 number(f.score_shift, "+.1f"),
+                number(f.associated_shift, "+.3g"),
                 f.status,
                 f.explain(movers=2),
             ]
             for f in (*whole, *shown)
         ),
     )
+    for line in filter(None, (f.describe_scores(run.rules["cutoff"]) for f in whole)):
+        print(f"{line}\n")
     if len(shown) < len(parts):
         print(
             f"{len(parts) - len(shown):,} more segment results: `psi results --all` shows them.\n"
@@ -51,6 +59,20 @@ def print_period(evaluation: Evaluation, results: Sequence["Result"], everything
             ["expectation", "severity", "why"],
             ([o.name, "critical" if o.critical else "warning", o.detail] for o in failed),
         )
+
+
+def print_side_by_side(in_force: Evaluation, draft: Evaluation) -> None:
+    sides = [{f.feature: f for f in e.findings if not f.segment} for e in (in_force, draft)]
+    rows = []
+    for name in sides[0] | sides[1]:
+        cells = [(number(s[name].psi), s[name].status) if name in s else ("", "") for s in sides]
+        rows.append([name, *cells[0], *cells[1]])
+    run, old, new = in_force.run, in_force.run.baseline, draft.run.baseline
+    print_table(
+        f"{run.monitor} {run.period}: {old} (in force) beside {new} (draft), not stored",
+        ["feature", f">{old} PSI", "status", f">{new} PSI", "status"],
+        rows,
+    )
 
 
 def print_findings(title: str, findings: Iterable[Finding]) -> None:

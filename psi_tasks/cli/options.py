@@ -1,7 +1,5 @@
 """Arguments that many commands share, and the Job that they describe."""
 
-import getpass
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from psi_tasks.pipeline.actor import actor as actor
 
 if TYPE_CHECKING:
     from psi_tasks.alerts.incidents import Condition, Key
@@ -77,14 +77,6 @@ def working_on(name: str, config: Path | None, on_record: bool = False) -> Itera
         job = Job(project_at(config), name, progress=report, note=note, on_record=on_record)
         _ = job.monitor  # A wrong name or file is the first thing to say.
         yield job
-
-
-def actor(given: str | None) -> str:
-    """Who to record: the given name, else $PSI_USER, else the login name."""
-    try:
-        return given or os.environ.get("PSI_USER") or getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return "unknown"
 
 
 def exit_on(fail_on: "Severity | None", seen: "Iterable[Mapping[Key, Condition]]") -> None:

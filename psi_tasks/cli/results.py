@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+#: A period, and those of its results that are to be printed.
+Shown = tuple["Evaluation", Sequence["Result"]]
+
 
 @app.command()
 def results(
@@ -62,7 +65,7 @@ def results(
 
 
 def print_results(
-    found: Iterable[tuple["Evaluation", Sequence["Result"]]],
+    found: Iterable[Shown],
     output: OutputFormat,
     everything: bool = False,
     with_bins: bool = False,

@@ -1,6 +1,8 @@
 """`psi run` and `psi backfill`."""
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,12 +15,14 @@ from psi_tasks.cli.options import (
     Last,
     MonitorName,
     OutputFormat,
+    chosen_monitors,
     exit_on,
+    project_at,
     working_on,
 )
-from psi_tasks.cli.results import print_results
-from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.words import counted
+from psi_tasks.cli.results import Shown, print_results
+from psi_tasks.core.errors import ConfigError, reason
+from psi_tasks.core.words import counted, few
 
 if TYPE_CHECKING:
     from psi_tasks.core.periods import Period
@@ -36,7 +40,12 @@ Force = Annotated[
 
 @app.command()
 def run(
-    monitor: MonitorName,
+    monitor: Annotated[
+        str | None, typer.Argument(metavar="MONITOR", help="The monitor's name.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every monitor. One that fails stops no other.")
+    ] = False,
     period: Annotated[str | None, typer.Option(help="Default: the last complete one.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Store and send nothing.")] = False,
     baseline: Annotated[
@@ -52,30 +61,57 @@ def run(
     config: Config = None,
 ) -> None:
     """Evaluate one period, store it, and notify."""
+    from psi_tasks.cli.output import note
     from psi_tasks.pipeline import alerting
 
     if baseline and not (dry_run or preview):
         raise ConfigError("--baseline needs --dry-run. To adopt it, list it under `baselines`.")
-    with working_on(monitor, config) as job:
-        chosen = job.last_complete().shift(1) if preview and not period else job.period(period)
-        if dry_run or preview:
-            if not preview:
+    if bool(monitor) == everything:
+        raise ConfigError("Give either a monitor's name or --all.")
+    names = chosen_monitors(project_at(config), monitor)
+    seen, failures = [], {}
+
+    def shown_by(name: str) -> Iterator[Shown]:
+        with working_on(name, config) as job:
+            chosen = job.last_complete().shift(1) if preview and not period else job.period(period)
+            if dry_run and not preview:
                 job.refuse_unfinished(chosen, "Use --preview to see it so far.")
-            evaluation = _dry_run(job, chosen, baseline, output)
-            _note_errors(evaluation)
-        else:
-            evaluation = _run(job, chosen, force, output)
-    exit_on(fail_on, [alerting.observed(job, evaluation).wrong])
+            if dry_run or preview:
+                evaluation = yield from _dry_run(job, chosen, baseline, output)
+            else:
+                evaluation = yield from _run(job, chosen, force)
+        seen.append(alerting.observed(job, evaluation).wrong)
+
+    def shown() -> Iterator[Shown]:
+        for name in names:
+            try:
+                yield from shown_by(name)
+            except Exception as error:
+                failures[name] = error
+                if everything:
+                    note(f"Error: {name}: {reason(error)}")
+
+    results = shown()
+    # A failed run prints nothing. Once the output is closed, the other monitors still run.
+    if (first := next(results, None)) or not failures:
+        print_results(chain([first] if first else [], results), output)
+    deque(results, 0)
+    if monitor in failures:
+        raise failures[monitor]
+    if failures:
+        note(f"{len(failures)} of {counted(len(names), 'monitor')} failed: {few([*failures], 10)}.")
+        raise typer.Exit(max(getattr(error, "exit_status", 1) for error in failures.values()))
+    exit_on(fail_on, seen)
 
 
 def _note_errors(evaluation: "Evaluation") -> None:
     from psi_tasks.cli.output import note
 
-    for reason in dict.fromkeys(f.note for f in evaluation.findings if f.status == "error"):
-        note(f"Not counted: {reason}")
+    for cause in dict.fromkeys(f.note for f in evaluation.findings if f.status == "error"):
+        note(f"Not counted: {cause}")
 
 
-def _run(job: "Job", period: "Period", force: bool, output: OutputFormat) -> "Evaluation":
+def _run(job: "Job", period: "Period", force: bool) -> Generator[Shown, None, "Evaluation"]:
     from psi_tasks.cli.output import note
     from psi_tasks.pipeline import results, run
 
@@ -83,7 +119,7 @@ def _run(job: "Job", period: "Period", force: bool, output: OutputFormat) -> "Ev
     for stored in ran.stored:
         if stored.remark:
             note(stored.remark)
-    print_results(((r.evaluation, r.results) for r in results.stored(job, [period])), output)
+    yield from ((reading.evaluation, reading.results) for reading in results.stored(job, [period]))
     _note_errors(ran.stored[-1].evaluation)
     if ran.sent:
         note(f"Sent {counted(ran.sent, 'message')}.")
@@ -92,27 +128,21 @@ def _run(job: "Job", period: "Period", force: bool, output: OutputFormat) -> "Ev
     return ran.stored[-1].evaluation
 
 
-def _dry_run(job: "Job", period: "Period", draft: str | None, output: OutputFormat) -> "Evaluation":
-    from psi_tasks.cli.output import number, print_table
+def _dry_run(
+    job: "Job", period: "Period", draft: str | None, output: OutputFormat
+) -> Generator[Shown, None, "Evaluation"]:
+    from psi_tasks.cli.finding_tables import print_side_by_side
     from psi_tasks.method.results import results_of
     from psi_tasks.pipeline import run
 
     in_force = job.monitor.version_for(period)
     versions = dict.fromkeys([in_force, draft or in_force])
     evaluations = [run.preview(job, period, version) for version in versions]
-    if output != "table" or len(evaluations) == 1:
-        print_results(((e, results_of(e)) for e in evaluations), output)
-        return evaluations[-1]
-    sides = [{f.feature: f for f in e.findings if not f.segment} for e in evaluations]
-    rows = []
-    for name in sides[0] | sides[1]:
-        cells = [(number(s[name].psi), s[name].status) if name in s else ("", "") for s in sides]
-        rows.append([name, *cells[0], *cells[1]])
-    print_table(
-        f"{job.name} {period}: {in_force} (in force) beside {draft} (draft), not stored",
-        ["feature", f">{in_force} PSI", "status", f">{draft} PSI", "status"],
-        rows,
-    )
+    if output == "table" and len(evaluations) > 1:
+        print_side_by_side(*evaluations)
+    else:
+        yield from ((evaluation, results_of(evaluation)) for evaluation in evaluations)
+    _note_errors(evaluations[-1])
     return evaluations[-1]
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from psi_tasks.cli.options import AnyMonitor, Config, chosen_monitors, project_at
+from psi_tasks.core.errors import ConfigError
 
 app = typer.Typer()
 
@@ -18,19 +19,31 @@ def validate(
     period: Annotated[
         str | None, typer.Option(help="The period for --sql. Default: the last complete one.")
     ] = None,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Check the files alone: no secret or connection.")
+    ] = False,
+    merged: Annotated[
+        bool, typer.Option("--merged", help="Print each monitor's keys, with those it inherits.")
+    ] = False,
     config: Config = None,
 ) -> None:
     """Check config, baselines, connections and columns, without scanning."""
     from psi_tasks.cli.output import note
+    from psi_tasks.config.inheriting import shown
     from psi_tasks.pipeline.job import Job
     from psi_tasks.pipeline.validate import statements, validate
 
+    if offline and sql:
+        raise ConfigError("--sql needs the source's columns, so it cannot be --offline.")
     project = project_at(config)
     _ = project.settings
     status = 0
     for name in chosen_monitors(project, monitor):
         job = Job(project, name)
-        found = validate(job)
+        found = validate(job, offline)
+        if merged:
+            with found.step():
+                print(f"--- # {name}\n{shown(project.merged(name))}", end="")
         if sql and not found.problems:
             with found.step():
                 chosen = job.period(period)
@@ -41,6 +54,6 @@ def validate(
         for text in found.notes:
             note(f"Note: {name}: {text}")
         if not found.problems:
-            (note if sql else print)(f"{name}: ok")
+            (note if sql or merged else print)(f"{name}: ok")
         status = max([status, *(problem.exit_status for problem in found.problems)])
     raise typer.Exit(status)

@@ -1,15 +1,19 @@
 """How features are binned and judged. Monitors and `compare` share these settings."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from psi_tasks.config.strict import Strict, Text, one_or_many
+from psi_tasks.config import reference as references
+from psi_tasks.config.reference import WrittenReference
+from psi_tasks.config.strict import M, Strict, Text, one_or_many
 from psi_tasks.core.bins import Side
 from psi_tasks.core.limits import MAX_BINS, MAX_CATEGORIES, MAX_FEATURES
+from psi_tasks.core.references import BASELINE, Reference
 
 Numbers = Annotated[
     tuple[float, ...], BeforeValidator(one_or_many, json_schema_input_type=list[float] | float)
@@ -51,12 +55,26 @@ class Smoothing(Strict):
 
 
 class Thresholds(Strict):
-    """A PSI at a threshold crosses it."""
+    """A PSI at a threshold crosses it. The word `learned` alone will do."""
 
     warn: float = Field(0.1, gt=0)
     """The start of the `moderate` band."""
     alert: float = Field(0.25, gt=0)
     """The start of the `major` band."""
+    learned: bool = False
+    """Take both, and the checks' limits, from the baseline file. A number that is typed wins."""
+
+
+def _learned_by_name(value: object) -> object:
+    if isinstance(value, str) and value != "learned":
+        raise ValueError("give `learned`, or numbers such as {warn: 0.1, alert: 0.25}")
+    return {"learned": True} if value == "learned" else value
+
+
+ThresholdsOrName = Annotated[
+    Thresholds,
+    BeforeValidator(_learned_by_name, json_schema_input_type=Thresholds | Literal["learned"]),
+]
 
 
 class Checks(Strict):
@@ -90,8 +108,10 @@ class Feature(Binning):
     """Codes, such as -999, that each get a bin and stay out of the ranges."""
     points: tuple[float, ...] | dict[str, float] | None = None
     """Scorecard points: a list in the order of the bins, or a mapping by bin label."""
-    thresholds: Thresholds = Field(default_factory=Thresholds)
+    thresholds: ThresholdsOrName = Field(default_factory=Thresholds)
     """This feature's own thresholds."""
+    reference: WrittenReference = "baseline"
+    """This feature's own reference. Unset: the monitor's."""
     smoothing: SmoothingOrName = Field(default_factory=Smoothing)
     """This feature's own smoothing."""
     checks: Checks = Field(default_factory=Checks)
@@ -132,6 +152,7 @@ class Rules:
     smoothing: Smoothing
     checks: Checks
     points: tuple[float, ...] | dict[str, float] | None
+    reference: Reference = BASELINE
 
 
 def _features_by_name(value: object) -> object:
@@ -161,8 +182,10 @@ class Method(Strict):
     """Defaults for fitting bins."""
     smoothing: SmoothingOrName = Field(default_factory=Smoothing)
     """Default smoothing."""
-    thresholds: Thresholds = Field(default_factory=Thresholds)
+    thresholds: ThresholdsOrName = Field(default_factory=Thresholds)
     """Default thresholds."""
+    reference: WrittenReference = "baseline"
+    """The rows that each period is judged against, in the baseline's bins."""
     checks: Checks = Field(default_factory=Checks)
     """Default data checks."""
     significance: float = Field(0.01, gt=0, le=1)
@@ -172,7 +195,7 @@ class Method(Strict):
     def _thresholds_ascend(self) -> Self:
         for name in ["", *self.features]:
             at = self.rules(name).thresholds
-            if at.warn > at.alert:
+            if at.warn > at.alert and not (at.learned and len(at.model_fields_set) < 3):
                 place = f"features.{name}." if name else ""
                 raise ValueError(
                     f"{place}thresholds: warn ({at.warn:g}) is above alert ({at.alert:g})"
@@ -184,11 +207,25 @@ class Method(Strict):
         own = self.features.get(name) or Feature()
         return own.model_copy(update=self.binning.given() | own.given())
 
-    def rules(self, name: str) -> Rules:
+    def rules(self, name: str, learned: Mapping[str, float] | None = None) -> Rules:
+        """`learned` are the feature's limits in the baseline, which it may not ask for."""
         own = self.features.get(name) or Feature()
-        return Rules(
-            self.thresholds.model_copy(update=own.thresholds.given()),
-            self.smoothing.model_copy(update=own.smoothing.given()),
-            self.checks.model_copy(update=own.checks.given()),
-            own.points,
-        )
+        shared = {} if own.thresholds.learned else self.thresholds.given()
+        thresholds = _overlaid(Thresholds(), shared, own.thresholds.given())
+        checks = _overlaid(self.checks, own.checks.given())
+        if thresholds.learned and learned is not None:
+            typed = thresholds.given()
+            warn, alert = (
+                learned.get(key, getattr(Thresholds(), key)) for key in ("warn", "alert")
+            )
+            warn = typed.get("warn", min(warn, typed.get("alert", warn)))
+            thresholds = Thresholds(warn=warn, alert=typed.get("alert", max(warn, alert)))
+            limits = {key: learned[key] for key in Checks.model_fields if key in learned}
+            checks = _overlaid(Checks(), limits, checks.given())
+        smoothing = _overlaid(self.smoothing, own.smoothing.given())
+        reference = references.read(own.given().get("reference", self.reference))
+        return Rules(thresholds, smoothing, checks, own.points, reference)
+
+
+def _overlaid(model: M, *layers: Mapping[str, Any]) -> M:
+    return model.model_copy(update={key: value for layer in layers for key, value in layer.items()})

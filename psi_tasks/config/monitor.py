@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 
 from psi_tasks.config.calendar import Calendar
 from psi_tasks.config.method import Method, Share
+from psi_tasks.config.outcome import Outcome
 from psi_tasks.config.schedule import Schedule
 from psi_tasks.config.source import Source
 from psi_tasks.config.strict import Name, Strict, Text, Texts
@@ -95,6 +96,10 @@ class Monitor(Method):
     """The zone of the periods. A timestamp without a zone is read in this one."""
     score: Text | None = None
     """The model's output. It is a feature too."""
+    cutoff: float | None = None
+    """The share of scores at or above it is reported."""
+    outcome: Outcome | None = None
+    """What became of the scored rows."""
     segments: Texts = Field((), max_length=MAX_SEGMENT_COLUMNS)
     """Columns whose values are each compared with their own baseline counts."""
     baselines: tuple[BaselineUse, ...] = Field(
@@ -136,6 +141,13 @@ class Monitor(Method):
     def _complete(self) -> Self:
         if not self.feature_names:
             raise ValueError("give `score`, `features` or both")
+        if not self.score and (self.outcome or self.cutoff is not None):
+            raise ValueError(f"`{'outcome' if self.outcome else 'cutoff'}` needs `score`")
+        if self.outcome and self.outcome.column in (*self.feature_names, *self.segments):
+            raise ValueError(
+                f"outcome.column: {self.outcome.column!r} is a feature or a segment too. A young "
+                "period has no labels yet, so it would always drift. Take it out of those"
+            )
         if len(set(self.segments)) < len(self.segments):
             raise ValueError("segments: a column is listed twice")
         if any(use.start is None for use in self.baselines[1:]):

@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from psi_tasks.config import inheriting
 from psi_tasks.config.monitor import Monitor
 from psi_tasks.config.settings import Settings
 from psi_tasks.config.strict import build, check_name
@@ -27,7 +28,9 @@ class Project:
     def settings(self) -> Settings:
         path = _yaml(self.folder, "settings")
         data = read_yaml(path, MAX_CONFIG_BYTES) if path.exists() else {}
-        return build(Settings, data, str(path))
+        settings = build(Settings, data, str(path))
+        inheriting.refuse_unknown_keys(settings, str(path))
+        return settings
 
     def monitor_names(self) -> list[str]:
         return _stems(self.folder / "monitors")
@@ -41,7 +44,8 @@ class Project:
             names = self.monitor_names()
             hint = suggest(name, names) if names else "Write one with `psi init`, or pass --config."
             raise ConfigError(f"There is no monitor {name!r} in {path.parent}. {hint}")
-        monitor = build(Monitor, read_yaml(path, MAX_CONFIG_BYTES), str(path))
+        own = read_yaml(path, MAX_CONFIG_BYTES)
+        monitor = inheriting.monitor_from(own, self.settings, str(path))
         for channel in (*monitor.notify.page, *monitor.notify.digest):
             if channel not in self.settings.channels:
                 raise ConfigError(
@@ -49,6 +53,11 @@ class Project:
                     + suggest(channel, self.settings.channels)
                 )
         return monitor
+
+    def merged(self, name: str) -> Any:
+        """A monitor's keys as they were written, with those that it inherits."""
+        path = self.monitor_path(name)
+        return inheriting.merged(read_yaml(path, MAX_CONFIG_BYTES), self.settings, str(path))
 
     def shares_default_store_with(self, folder: str, monitor: str) -> bool:
         """Whether another config folder of that name is beside this one, with that monitor."""

@@ -1,9 +1,9 @@
-"""settings.yaml: the store and the channels."""
+"""settings.yaml: the store, the channels, and what monitors share."""
 
 import os
 import re
 from datetime import timedelta
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from urllib.parse import quote
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -67,6 +67,10 @@ class Settings(Strict):
         Text, Annotated[Channel, BeforeValidator(_url_alone, json_schema_input_type=Channel | str)]
     ] = Field(default_factory=dict)
     """Channels by name, for monitors to list under `notify`."""
+    sources: dict[Text, dict[str, Any]] = Field(default_factory=dict, repr=False)
+    """Any keys of a [Source](#source), by name, for monitors to `use`."""
+    defaults: dict[str, Any] = Field(default_factory=dict, repr=False)
+    """Any keys of a [Monitor](#monitor). Mappings are merged, and a monitor's own keys win."""
     link: Text | None = None
     """Airflow's address. Messages then link to their incident in the plugin."""
 

@@ -84,6 +84,8 @@ def _one_or_parts(value: object) -> object:
 class Source(FileOptions, Endpoint):
     """Where the rows are. It is only read."""
 
+    use: Text | None = None
+    """The name of one of `sources` in `settings.yaml`. The keys here win over its keys."""
     connect_args: dict[str, Any] = Field(default_factory=dict, repr=False)
     """Given to a server's driver, such as `private_key_file`. `${NAME}` reads the environment, and
     what it reads is never shown."""

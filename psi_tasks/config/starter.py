@@ -11,6 +11,7 @@ from typing import NamedTuple
 from jinja2 import Environment
 
 from psi_tasks.config.monitor import Monitor
+from psi_tasks.config.places import relocated, relocated_url
 from psi_tasks.config.project import Project
 from psi_tasks.config.yaml_file import write_new
 from psi_tasks.core.errors import ConfigError
@@ -42,9 +43,9 @@ def write(project: Project, name: str, monitor: Monitor, choice: Choice) -> Writ
     source = monitor.source.model_dump(exclude_unset=True) | {"time_column": choice.time_column}
     unset_variable = None
     if "path" in source:
-        source["path"] = _relocated(source["path"], project.folder)
+        source["path"] = relocated(source["path"], project.folder)
     if "url" in source:
-        source["url"], unset_variable = _storable(source["url"], project.folder)
+        source["url"], unset_variable = _storable(relocated_url(source["url"], project.folder))
     environment = Environment(trim_blocks=True, keep_trailing_newline=True)
     environment.filters["yaml"] = _yaml_text
     template = files(__package__).joinpath("monitor.yaml.j2").read_text(encoding="utf-8")
@@ -58,23 +59,14 @@ def write(project: Project, name: str, monitor: Monitor, choice: Choice) -> Writ
     return Written(path, choice, unset_variable)
 
 
-def _storable(url: str, folder: Path) -> tuple[str, str | None]:
+def _storable(url: str) -> tuple[str, str | None]:
     """The URL as it may be committed, and the variable that it now needs."""
-    if match := re.fullmatch(r"((?:sqlite|duckdb)[^:]*:///)([^$]+)", url):
-        return match[1] + _relocated(match[2], folder), None
     remember_url(url)
     literal = re.sub(r"\$\{\w+\}", "", url)
     if MASK not in redact(literal):
         return url, None
     holder = next((name for name, value in os.environ.items() if value == url), None)
     return f"${{{holder or _URL_VARIABLE}}}", None if holder else _URL_VARIABLE
-
-
-def _relocated(path: str, folder: Path) -> str:
-    """A path typed relative to here, made relative to the config folder."""
-    if Path(path).is_absolute() or path.startswith("~") or "://" in path:
-        return path
-    return os.path.relpath(Path.cwd().resolve() / path, folder)
 
 
 def _yaml_text(text: str | int | tuple[str, ...]) -> str:

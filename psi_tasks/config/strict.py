@@ -20,7 +20,7 @@ from psi_tasks.core.errors import ConfigError, suggest
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = r"(\d{1,6}(?:\.\d+)?) ?([smhdw])"
 # Their values are never echoed, as a secret may have been typed there.
-_PRIVATE = {"url", "store", "channels", "source"}
+_PRIVATE = {"url", "store", "channels", "source", "sources", "defaults"}
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Self
 from psi_tasks.core.bins import Bins, CategoryBins, Histogram, Kind, NumericBins
 from psi_tasks.core.days import Days
 from psi_tasks.core.fingerprint import fingerprint
-from psi_tasks.core.profile import WHOLE, Profile, pack, unpack
+from psi_tasks.core.learned import Learned
+from psi_tasks.core.outcomes import OutcomeReference
+from psi_tasks.core.profile import WHOLE, Profile, Scores, pack, unpack
 from psi_tasks.core.redaction import redact
 
 FORMAT = 2
@@ -26,6 +28,8 @@ class Provenance:
     source: str
     first_period: str | None = None
     last_period: str | None = None
+    #: The version that it was made from, and what was added to that.
+    extends: str | None = None
 
 
 class ReferenceBin(NamedTuple):
@@ -52,6 +56,16 @@ class Baseline:
     day_rows: Mapping[str, Days] = field(default_factory=dict)
     #: The source's rows with no usable time, when it was made.
     undated: int | None = None
+    #: For a development sample: the `source` keys that find it again. They hold no secret.
+    sample: Mapping[str, Any] = field(default_factory=dict)
+    #: By feature or segment column. Empty if its window had too few periods.
+    learned: Mapping[str, Learned] = field(default_factory=dict)
+    #: The mean score in each bin of each input.
+    mean_scores: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)
+    #: The whole population's, at `cutoff`.
+    scores: Scores | None = None
+    cutoff: float | None = None
+    outcomes: OutcomeReference | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -74,6 +88,9 @@ class Baseline:
         later = {
             "day_rows": {period: list(days) for period, days in self.day_rows.items()},
             "undated": self.undated,
+            "sample": dict(self.sample),
+            "learned": {name: its.document for name, its in self.learned.items()},
+            "scores": self.scores and self.scores._asdict() | {"cutoff": self.cutoff},
         }
         return {
             "format": FORMAT,
@@ -90,6 +107,7 @@ class Baseline:
                 for key, histograms in sorted(self.profile.histograms.items())
                 if key != WHOLE
             },
+            **({"outcomes": self.outcomes.document} if self.outcomes else {}),
         }
 
     def _feature_document(self, name: str) -> dict[str, Any]:
@@ -114,6 +132,8 @@ class Baseline:
         document["counts"] = list(histogram.counts)
         if name in self.points:
             document["points"] = list(self.points[name])
+        if name in self.mean_scores:
+            document["mean_scores"] = list(self.mean_scores[name])
         return document
 
     @classmethod
@@ -129,7 +149,9 @@ class Baseline:
         rows = {WHOLE: document["rows"]}
         for key, packed in document["segments"].items():
             histograms[key] = {name: unpack(text) for name, text in packed.items()}
-            rows[key] = next(iter(histograms[key].values())).rows
+            rows[key] = histograms[key][next(name for name in features if name in packed)].rows
+        scores, outcomes = dict(document.get("scores", {})), document.get("outcomes")
+        cutoff = scores.pop("cutoff", None)
         baseline = cls(
             document["monitor"],
             document["version"],
@@ -141,6 +163,12 @@ class Baseline:
             {name: tuple(f["points"]) for name, f in features.items() if "points" in f},
             {period: tuple(days) for period, days in document.get("day_rows", {}).items()},
             document.get("undated"),
+            document.get("sample", {}),
+            {name: Learned.from_document(its) for name, its in document.get("learned", {}).items()},
+            {name: tuple(f["mean_scores"]) for name, f in features.items() if "mean_scores" in f},
+            Scores(**scores) if scores else None,
+            cutoff,
+            outcomes and OutcomeReference.from_document(outcomes),
         )
         # It keeps the document that it was written as, and so its digest, in every later format.
         object.__setattr__(baseline, "document", document)

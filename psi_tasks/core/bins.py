@@ -67,6 +67,10 @@ class NumericBins:
         at = {cut.value: i for i, cut in enumerate(self._range_ends) if not cut.inclusive}
         return self.tolerating(v for v in self.heavy if not counts[at[v]] + counts[at[v] + 2])
 
+    @property
+    def codes(self) -> tuple[float, ...]:
+        return tuple(code for group in self.special for code in group)
+
     @cached_property
     def _range_ends(self) -> list[Cut]:
         cuts = {Cut(edge, self.closed == "right") for edge in self.edges}

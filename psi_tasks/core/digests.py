@@ -18,8 +18,9 @@ LATER_RULES: dict[str, Any] = {
     "stale": True,
     "calendar": None,
     "mix": None,
+    "cutoff": None,
 }
-LATER_FEATURE_RULES: dict[str, Any] = {"blind": False}
+LATER_FEATURE_RULES: dict[str, Any] = {"blind": False, "reference": "baseline"}
 
 
 def with_later_rules(rules: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,18 +59,23 @@ def result_digest(
     """Of the counts and the verdicts. A check, or a segment column's mix, adds only by failing."""
     features = {*profile.histograms[WHOLE], *profile.errors}
     findings = (f for f in findings if f.feature in features or f.is_news)
-    counts = {
-        segment: {name: [h.rows, h.counts, h.below, h.above] for name, h in histograms.items()}
-        for segment, histograms in profile.histograms.items()
-    }
+    references = {name: _counts(its.counts) for name, its in profile.references.items()}
     return fingerprint(
         {
             "baseline": baseline_digest,
-            "counts": counts,
+            "counts": _counts(profile),
+            **({"references": references} if references else {}),
             "verdicts": sorted((f.segment, f.feature, f.status, f.failed_checks) for f in findings),
             "expectations": sorted((e.name, e.critical, e.passed, e.detail) for e in expectations),
         }
     )
+
+
+def _counts(profile: Profile) -> dict[str, Any]:
+    return {
+        segment: {name: [h.rows, h.counts, h.below, h.above] for name, h in histograms.items()}
+        for segment, histograms in profile.histograms.items()
+    }
 
 
 def _changed(rules: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:

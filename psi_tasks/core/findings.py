@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from psi_tasks.core.bins import Kind
 from psi_tasks.core.checks import CHECKS
 from psi_tasks.core.edges import short_labels
+from psi_tasks.core.references import ReferenceKind
 
 Band = Literal["stable", "moderate", "major"]
 Status = Literal["ok", "inconclusive", "warn", "no_data", "error", "alert"]
@@ -68,6 +69,16 @@ class Finding:
     score_shift: float | None = None
     #: Why there is no PSI.
     note: str | None = None
+    #: What the PSI, `baseline_rows` and the bins' expected counts are of.
+    reference: ReferenceKind = "baseline"
+    psi_vs_baseline: float | None = None
+    #: A moving reference's periods, or why the baseline stood in for it.
+    reference_note: str | None = None
+    #: For an input: the move in the mean score that goes with its drift.
+    associated_shift: float | None = None
+    #: For the score, in a monitor with an `outcome` or a `cutoff`.
+    mean_score: float | None = None
+    share_at_cutoff: float | None = None
 
     @property
     def failed_checks(self) -> list[str]:
@@ -92,17 +103,30 @@ class Finding:
             "alert_at": self.alert_at,
             "checks": self.failed_checks,
             "score_shift": self.score_shift,
+            "associated_shift": self.associated_shift,
+            "mean_score": self.mean_score,
+            "share_at_cutoff": self.share_at_cutoff,
+            "reference": self.reference,
+            "psi_vs_baseline": self.psi_vs_baseline,
             "explanation": self.explain(),
             "bins": [b._asdict() for b in self.bins],
         }
 
     def explain(self, movers: int = 3) -> str:
-        """Why the status is not `ok`, in a line."""
+        """Why the status is not `ok`, and what a moving reference was, in a line."""
         parts = [self.note.rstrip(".")] if self.note else []
         parts += [f"{check.name}: {check.detail}" for check in self.checks if check.failed]
         if self.band not in (None, "stable"):
             parts.append(self.describe_movers(movers) if self.drifted else "within sampling noise")
-        return "; ".join(parts)
+        return "; ".join(filter(None, [*parts, self.reference_note]))
+
+    def describe_scores(self, cutoff: float | None) -> str:
+        """For the score's finding, in a sentence. Empty if they were not summed."""
+        if self.mean_score is None:
+            return ""
+        share = self.share_at_cutoff
+        at_cutoff = "" if share is None else f", and {share:.1%} are at or above {cutoff:g}"
+        return f"The mean score is {self.mean_score:.4g}{at_cutoff}."
 
     def movers(self, count: int = 3) -> list[BinResult]:
         """The bins that contribute most to the PSI."""

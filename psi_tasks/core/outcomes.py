@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from psi_tasks.core.bins import Cut, NumericBins
 from psi_tasks.core.periods import Period
+from psi_tasks.core.profile import Scores
 
 
 class Horizon(NamedTuple):
@@ -58,7 +59,7 @@ class Scale:
 
     @property
     def special(self) -> tuple[float, ...]:
-        return tuple(code for group in self.bands.special for code in group)
+        return self.bands.codes
 
     @property
     def slots(self) -> int:
@@ -211,3 +212,8 @@ class ScoreSummary(NamedTuple):
     @property
     def share_at_or_above(self) -> float | None:
         return self.at_or_above / self.rows if self.rows and self.at_or_above is not None else None
+
+    @property
+    def scores(self) -> Scores:
+        """The mean has far fewer digits than a sum, so that every engine gives the same."""
+        return Scores(self.mean and float(f"{self.mean:.9g}"), self.share_at_or_above)

@@ -8,21 +8,23 @@ from typing import Literal, Self
 
 from psi_tasks.core.errors import ConfigError
 
-Length = Literal["daily", "weekly", "monthly", "quarterly"]
+Length = Literal["daily", "weekly", "monthly", "quarterly", "yearly"]
 
 EXAMPLES: dict[Length, str] = {
     "daily": "2011-03-07",
     "weekly": "2011-W10",
     "monthly": "2011-03",
     "quarterly": "2011-Q1",
+    "yearly": "2011",
 }
 _DAYS = {"daily": 1, "weekly": 7}
-_MONTHS = {"monthly": 1, "quarterly": 3}
+_MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}
 _FORMS: dict[Length, str] = {
     "daily": r"([12]\d{3})-(\d\d?)-(\d\d?)",
     "weekly": r"([12]\d{3})-W(\d\d?)",
     "monthly": r"([12]\d{3})-(\d\d?)",
     "quarterly": r"([12]\d{3})-Q(\d)",
+    "yearly": r"([12]\d{3})",
 }
 
 
@@ -34,12 +36,12 @@ class Period:
     @classmethod
     def parse(cls, text: str, length: Length) -> Self:
         if match := re.fullmatch(_FORMS[length], text.strip().upper()):
-            year, part, *day = map(int, match.groups())
+            year, part, day = [*map(int, match.groups()), 1, 1][:3]
             try:
                 if length == "weekly":
                     return cls(date.fromisocalendar(year, part, 1), length)
                 month = part * 3 - 2 if length == "quarterly" else part
-                return cls(date(year, month, day[0] if day else 1), length)
+                return cls(date(year, month, day), length)
             except ValueError:
                 pass
         raise ConfigError(f"{text!r} is not a {length} period. Write it as {EXAMPLES[length]}.")
@@ -67,6 +69,14 @@ class Period:
         return type(self)(date(months // 12, months % 12 + 1, 1), self.length)
 
     @property
+    def last_year(self) -> Self:
+        """A day or a week keeps its weekday and its ISO week. Week 53 takes week 52."""
+        if self.length in _MONTHS:
+            return self.shift(-12 // _MONTHS[self.length])
+        year, week, weekday = self.start.isocalendar()
+        return type(self)(date.fromisocalendar(year - 1, min(week, 52), weekday), self.length)
+
+    @property
     def end(self) -> date:
         return self.shift(1).start
 
@@ -91,7 +101,7 @@ class Period:
             return f"{year}-W{week:02}"
         if self.length == "quarterly":
             return f"{self.start.year}-Q{(self.start.month + 2) // 3}"
-        return self.start.isoformat()[: 10 if self.length == "daily" else 7]
+        return self.start.isoformat()[: len(EXAMPLES[self.length])]
 
 
 def midnight(day: date, zone: tzinfo) -> datetime:

@@ -1,6 +1,6 @@
 """Profile: one period's histograms, for every segment and feature."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -22,6 +22,25 @@ class Profile:
     segment_errors: Mapping[str, str] = field(default_factory=dict)
     #: For some features, the whole population's rows by category in the (other) bin.
     unbinned: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    #: The moving references that the period is judged against, by name.
+    references: Mapping[str, "Referred"] = field(default_factory=dict)
+    #: By segment key, for a monitor with an `outcome` or a `cutoff`.
+    scores: Mapping[str, "Scores"] = field(default_factory=dict)
+
+    @classmethod
+    def total(cls, parts: Iterable["Profile"]) -> Self:
+        """The sum of their counts. Each histogram covers the parts that have it."""
+        rows = {WHOLE: 0}
+        histograms: dict[str, dict[str, Histogram]] = {WHOLE: {}}
+        errors: dict[str, str] = {}
+        segment_errors: dict[str, str] = {}
+        for part in parts:
+            errors, segment_errors = {**part.errors, **errors}, {**part.segment_errors}
+            for key, found in part.histograms.items():
+                rows[key] = rows.get(key, 0) + part.rows[key]
+                so_far = histograms.setdefault(key, {})
+                so_far |= {n: _sum(so_far[n], h) if n in so_far else h for n, h in found.items()}
+        return cls(rows, histograms, errors, segment_errors)
 
     @property
     def document(self) -> dict[str, Any]:
@@ -30,7 +49,11 @@ class Profile:
             key: {name: pack(histogram) for name, histogram in found.items()}
             for key, found in self.histograms.items()
         }
-        return vars(self) | {"histograms": histograms}
+        references = {
+            name: referred._asdict() | {"counts": referred.counts.document}
+            for name, referred in self.references.items()
+        }
+        return vars(self) | {"histograms": histograms, "references": references}
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> Self:
@@ -38,7 +61,30 @@ class Profile:
             key: {name: unpack(text) for name, text in found.items()}
             for key, found in document["histograms"].items()
         }
-        return cls(**{**document, "histograms": histograms})
+        references = {
+            name: Referred(cls.from_document(its["counts"]), tuple(its["periods"]), its["lacks"])
+            for name, its in document["references"].items()
+        }
+        scores = {key: Scores(*its) for key, its in document["scores"].items()}
+        parsed = {"histograms": histograms, "references": references, "scores": scores}
+        return cls(**{**document, **parsed})
+
+
+class Referred(NamedTuple):
+    """A moving reference's counts, in the baseline's bins."""
+
+    counts: Profile
+    #: Those that were summed, oldest first.
+    periods: tuple[str, ...] = ()
+    #: Why any other was left out.
+    lacks: str = ""
+
+
+class Scores(NamedTuple):
+    """Of the scores that are finite and not special."""
+
+    mean_score: float | None = None
+    share_at_cutoff: float | None = None
 
 
 class Ranked(NamedTuple):
@@ -63,6 +109,13 @@ def segment_key(column: str, value: str | None) -> str:
 
 def column_of(segment: str) -> str:
     return segment.partition("=")[0]
+
+
+def _sum(one: Histogram, other: Histogram) -> Histogram:
+    counts = tuple(map(sum, zip(one.counts, other.counts, strict=True)))
+    return Histogram(
+        one.rows + other.rows, counts, one.below + other.below, one.above + other.above
+    )
 
 
 # Stored counts are one line of text: a YAML list would load ten times slower.

@@ -84,6 +84,7 @@ class Entry(NamedTuple):
     rows: int
     baseline_digest: str
     scope_digest: str
+    scanned_at: datetime
     confirmed_at: datetime
     evidence: Evidence
 

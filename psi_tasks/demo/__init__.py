@@ -9,6 +9,7 @@ from psi_tasks.alerts import incidents, messages
 from psi_tasks.alerts.incidents import Key
 from psi_tasks.alerts.telling import Route, Told, tell
 from psi_tasks.config import Endpoint, Project
+from psi_tasks.config.sample import Sample
 from psi_tasks.config.yaml_file import write_new
 from psi_tasks.connections import database_url, engine_for
 from psi_tasks.core.errors import ConfigError
@@ -56,7 +57,9 @@ def build(
     warehouse.fill(engine, MONTHS[0].through(through or MONTHS[-1]))
     job = Job(project, MONITOR, _StoryClock(), progress)
     if not project.baseline_path(MONITOR, "v1").exists():
-        baselines.create(job, "v1", REFERENCE, "psi demo", "The first half of 2024, at launch")
+        baselines.create(
+            job, "v1", Sample(REFERENCE), "psi demo", "The first half of 2024, at launch"
+        )
     return job
 
 

@@ -29,6 +29,14 @@ def check(monitor: Monitor, folder: Path, table: Table) -> None:
         runner.check(rules, table, monitor.source)
 
 
+def check_offline(monitor: Monitor, folder: Path) -> None:
+    """Raise ConfigError for a rule with a wrong type or argument."""
+    for name, rule in _named(monitor, folder).items():
+        from psi_tasks.expectations import runner
+
+        runner.configure(name, rule)
+
+
 def run(
     monitor: Monitor, folder: Path, table: Table, period: Period, rows: int
 ) -> list[ExpectationResult]:

@@ -31,6 +31,8 @@ class Change(NamedTuple):
     detail: str | None = None
     p_value: float = 1.0
     grave: bool = False
+    #: In share of rows.
+    size: float = 0.0
 
 
 class _Rate(NamedTuple):
@@ -44,20 +46,24 @@ class _Rate(NamedTuple):
 
 def feature_changes(
     bins: Bins,
+    baseline: Histogram,
     expected: Histogram,
     actual: Histogram,
     checks: Checks,
     unbinned: Mapping[str, int],
     is_score: bool = False,
 ) -> Iterator[Change]:
-    """`unbinned` counts the values behind the period's (other) bin, where they are known."""
+    """`unbinned` counts the values behind the period's (other) bin, where they are known.
+
+    An outage is measured against the baseline, as a moving reference would soon take it for usual.
+    """
     sides = (expected, actual)
     if checks.missing_rate:
-        before, after = (_Rate(h.counts[-1], h.rows) for h in sides)
+        before, after = (_Rate(h.counts[-1], h.rows) for h in (baseline, actual))
         change = _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
         gone = is_score and after.share - before.share >= _SCORE_GONE - _ROUNDING
         yield change._replace(grave=gone)
-    if is_score and (collapse := _collapse(bins, expected, actual)):
+    if is_score and (collapse := _collapse(bins, baseline, actual)):
         yield collapse
     if isinstance(bins, NumericBins):
         if checks.out_of_range and bins.limits:
@@ -160,7 +166,8 @@ def _change(
     name: str, what: str, before: _Rate, after: _Rate, least: float, falls: bool = False
 ) -> Change:
     rise = after.share - before.share
-    if (abs(rise) if falls else rise) < least - _ROUNDING:
-        return Change(name)
+    if (size := abs(rise) if falls else rise) < least - _ROUNDING:
+        return Change(name, size=size)
     p_value = g_test(*([r.events, max(r.rows - r.events, 0)] for r in (before, after)))
-    return Change(name, f"{after.share:.1%} {what}, against {before.share:.1%}", p_value)
+    detail = f"{after.share:.1%} {what}, against {before.share:.1%}"
+    return Change(name, detail, p_value, size=size)

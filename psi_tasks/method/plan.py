@@ -14,8 +14,11 @@ from psi_tasks.core.fingerprint import fingerprint
 from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import WHOLE, Profile, segment_key
 from psi_tasks.core.redaction import redact
+from psi_tasks.core.references import Reference
 from psi_tasks.method import stored_rules
-from psi_tasks.method.judge import Points, Standard, blind_features, points_by_bin
+from psi_tasks.method.learning import FEWEST_PERIODS
+from psi_tasks.method.mix import respelled
+from psi_tasks.method.standard import Points, Standard, blind_features, points_by_bin
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Plan:
     baseline: Baseline
     #: What `expectations.describe` gives: the rules, for the record.
     expectations: Mapping[str, Any] = field(default_factory=dict)
+    #: The baseline is still being made, and has learned nothing yet.
+    is_new: bool = False
 
     @cached_property
     def bins(self) -> dict[str, Bins]:
@@ -55,7 +60,7 @@ class Plan:
         """The counted profile, with an error for all that could not be asked for."""
         features, columns = self.unfrozen
         return replace(
-            counted,
+            respelled(counted, self.baseline.profile),
             errors={**counted.errors, **features},
             segment_errors={**counted.segment_errors, **columns},
         )
@@ -65,12 +70,12 @@ class Plan:
         prefixes = tuple(segment_key(c, "") for c in self.segments if c not in uncounted_segments)
         profile = self.baseline.profile
         rows = {k: n for k, n in profile.rows.items() if k == WHOLE or k.startswith(prefixes)}
-        return replace(self._standard, reference=replace(profile, rows=rows))
+        return replace(self._standard, baseline=replace(profile, rows=rows))
 
     @cached_property
     def _standard(self) -> Standard:
         names = [n for n in self.monitor.feature_names if n in self.bins or n in self.unfrozen[0]]
-        rules = {name: self.monitor.rules(name) for name in names}
+        rules = {name: self._rules(name) for name in names}
         points: dict[str, Points] = dict(self.baseline.points)
         for name, bins in self.bins.items():
             if given := rules[name].points:
@@ -79,17 +84,50 @@ class Plan:
                 except ConfigError:
                     if self._is_latest:  # Else they describe a later version's bins.
                         raise
-        monitor, reference = self.monitor, self.baseline.profile
-        blind = blind_features(monitor, self.bins, reference)
-        mixed = {column: self._mix_rules for column in self.segments if column not in rules}
+        monitor, profile = self.monitor, self.baseline.profile
         return Standard(
-            self.bins, reference, rules, monitor.significance, points, blind, monitor.score, mixed
+            self.bins,
+            profile,
+            rules,
+            monitor.significance,
+            points,
+            blind_features(monitor, self.bins, profile),
+            monitor.score,
+            {column: self._mix_rules(column) for column in self.segments if column not in rules},
+            self.baseline.mean_scores,
         )
 
     @cached_property
-    def _mix_rules(self) -> Rules:
-        """The monitor's own. A value that has no bin is `unseen_segment`'s to report."""
-        rules = self.monitor.rules("")
+    def references(self) -> dict[Reference, list[str]]:
+        """The moving references, each with the features that use it."""
+        found: dict[Reference, list[str]] = {}
+        for name, rules in {**self._standard.rules, **self._standard.mixed}.items():
+            if rules.reference.moves:
+                found.setdefault(rules.reference, []).extend({name} & self.bins.keys())
+        return found
+
+    @property
+    def moving_features(self) -> list[str]:
+        return [name for names in self.references.values() for name in names]
+
+    def _rules(self, name: str) -> Rules:
+        """An older version that cannot give learned thresholds gives the fixed ones."""
+        rules, learned = self.monitor.rules(name), self.baseline.learned.get(name)
+        is_frozen = name in self.bins or name in self.segments
+        fits = learned and learned.reference == rules.reference
+        if rules.thresholds.learned and is_frozen and self._is_latest and not (fits or self.is_new):
+            version = self.baseline.version
+            raise ConfigError(
+                f"thresholds: learned: baseline {version} has none for {name!r} against "
+                f"`{rules.reference.name}`. They need a window of at least {FEWEST_PERIODS} "
+                f"periods that have rows. Learn them with `psi baseline extend "
+                f"{self.baseline.monitor} {version} --version NEW`, or type the thresholds."
+            )
+        return self.monitor.rules(name, learned.limits if learned and fits else {})
+
+    def _mix_rules(self, column: str) -> Rules:
+        """A value that has no bin is `unseen_segment`'s to report."""
+        rules = self._rules(column)
         return replace(rules, checks=rules.checks.model_copy(update={"unseen_categories": None}))
 
     @cached_property
@@ -141,7 +179,8 @@ class Plan:
             "calendar": monitor.calendar.model_dump(mode="json", exclude_defaults=True) or None,
             "expectations": self.expectations,
             "features": features,
-            "mix": stored_rules.of_feature(self._mix_rules) if standard.mixed else None,
+            "mix": {c: stored_rules.of_feature(its) for c, its in standard.mixed.items()} or None,
+            "cutoff": monitor.cutoff,
         }
 
     @cached_property
@@ -183,5 +222,5 @@ class Plan:
     def _in_baseline(self) -> str:
         return (
             f"in baseline {self.baseline.version}. "
-            "Create a new version, and list it under `baselines`."
+            "Add it with `psi baseline extend`, and list the new version under `baselines`."
         )

@@ -1,15 +1,19 @@
 """What today's monitor file means for a period that is already stored."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from psi_tasks.core.digests import rules_differ
+from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import Profile, column_of
-from psi_tasks.core.runs import Evaluation, Holding, Run
-from psi_tasks.method import stored_rules
+from psi_tasks.core.runs import Evaluation, History, Holding, Run
+from psi_tasks.method import moving, stored_rules
 from psi_tasks.method.evaluation import Counted, Scan, evaluation_of
 from psi_tasks.method.plan import Plan
+from psi_tasks.method.usual import is_shut
 
 Need = Literal["count", "judge", "nothing"]
 
@@ -39,6 +43,18 @@ def need(plan: Plan, stored: Run, held: Holding) -> Need:
     return "judge" if _counts_suffice(plan, stored) else "count"
 
 
+def reference_changed(
+    plan: Plan, period: Period, history: History, recounted: Collection[Period]
+) -> bool:
+    """Whether a period of its moving references was counted after it, or is about to be."""
+    closed, entries = partial(is_shut, plan.monitor, history.closed_weekdays), history.entries
+    return any(
+        p in recounted or (p in entries and entries[p].scanned_at > entries[period].confirmed_at)
+        for reference in plan.references
+        for p in moving.periods_of(reference, period, closed)
+    )
+
+
 def _counts_suffice(plan: Plan, stored: Run) -> bool:
     old, new = stored.rules, plan.rules
     # A run of schema 0001 did not keep how many rows were beyond the limits.
@@ -47,18 +63,31 @@ def _counts_suffice(plan: Plan, stored: Run) -> bool:
         for name, own in new["features"].items()
     )
     ran_expectations = all(old["expectations"].get(n) == r for n, r in plan.expectations.items())
-    return bool(knows_limits) and ran_expectations and old["calendar"] == new["calendar"]
+    counted = {
+        own["reference"] for own in [*old["features"].values(), *(old["mix"] or {}).values()]
+    }
+    has_references = all(
+        reference.name in counted
+        and all(old["features"][name]["reference"] == reference.name for name in names)
+        for reference, names in plan.references.items()
+    )
+    same = all(old[key] == new[key] for key in ("calendar", "cutoff"))
+    return bool(knows_limits) and ran_expectations and has_references and same
 
 
 def can_judge_again(plan: Plan, stored: Run) -> bool:
-    """Whether the rules have changed, for counts that are in the plan's bins."""
-    return stored.baseline_digest == plan.baseline.digest and rules_differ(stored.rules, plan.rules)
+    """Whether the rules or a reference may have changed, for counts in the plan's bins."""
+    changed = rules_differ(stored.rules, plan.rules) or bool(plan.references)
+    return stored.baseline_digest == plan.baseline.digest and changed
 
 
 def judged_again(plan: Plan, stored: Evaluation, profile: Profile, now: datetime) -> Evaluation:
     """A stored run's counts under today's rules. It keeps its statements and its scope."""
     run = stored.run
     plan = _confined(plan, run, profile)
+    in_use = {reference.name for reference in plan.references}
+    references = {name: its for name, its in profile.references.items() if name in in_use}
+    profile = replace(profile, references=references)
     results = [result for result in stored.expectations if result.name in plan.expectations]
     scan = Scan(run.sql, now, 0)
     counted = Counted(run.period, profile, results, run.usual_rows, run.evidence, scan)
@@ -71,6 +100,7 @@ def _confined(plan: Plan, stored: Run, counted: Profile) -> Plan:
     monitor, had = plan.monitor, stored.rules["features"]
     columns = {*map(column_of, counted.rows), *counted.segment_errors}
     narrower = {
+        "cutoff": stored.rules["cutoff"],
         "score": monitor.score if monitor.score in had else None,
         "features": {name: own for name, own in monitor.features.items() if name in had},
         "segments": tuple(column for column in monitor.segments if column in columns),

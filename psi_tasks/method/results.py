@@ -10,6 +10,14 @@ from psi_tasks.core.findings import Finding
 from psi_tasks.core.runs import Evaluation, Revision, Run
 from psi_tasks.method import drift, stored_rules
 
+#: The documented fields of a result, without its bins.
+FIELDS = (
+    *("monitor", "period", "segment", "feature", "psi", "band", "status", "reference"),
+    *("psi_vs_baseline", "baseline", "revision", "rows", "baseline_rows", "last_psi"),
+    *("psi_vs_previous", "p_value", "adjusted_p_value", "critical_value", "warn_at", "alert_at"),
+    *("checks", "score_shift", "associated_shift", "mean_score", "share_at_cutoff", "explanation"),
+)
+
 
 @dataclass(frozen=True)
 class Result:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from psi_tasks.config import Checks, Feature, Rules, Smoothing, Thresholds
+from psi_tasks.config import Checks, Feature, Rules, Smoothing, Thresholds, reference
+from psi_tasks.core.references import Reference
 
 
 def of_feature(
@@ -20,12 +21,13 @@ def of_feature(
         "unseen_categories": rules.checks.unseen_categories,
         "points": points,
         "blind": blind,
+        "reference": rules.reference.name,
     }
 
 
 def of_finding(rules: Mapping[str, Any], feature: str) -> Mapping[str, Any]:
     """From a run's rules. What is not one of its features is a segment column's mix."""
-    own: Mapping[str, Any] = rules["features"].get(feature) or rules["mix"]
+    own: Mapping[str, Any] = rules["features"].get(feature) or rules["mix"][feature]
     return own
 
 
@@ -37,7 +39,8 @@ def as_feature(own: Mapping[str, Any]) -> Feature:
     """Settings under which `of_feature` gives these rules again."""
     return Feature.model_construct(
         type=None if own["blind"] else "categorical",  # With frozen bins, it decides only that.
-        thresholds=Thresholds(warn=own["warn"], alert=own["alert"]),
+        thresholds=Thresholds(warn=own["warn"], alert=own["alert"], learned=False),
+        reference=reference.write(Reference.named(own["reference"])),
         smoothing=smoothing(own),
         checks=Checks(**{name: own[name] for name in Checks.model_fields}),
         points=own["points"] and tuple(own["points"]),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from psi_tasks.core.days import Census, Days
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Entry, Evidence, History, Run
+from psi_tasks.method.completeness import coverage_check, is_incomplete, volume_check
 from psi_tasks.method.plan import Plan
 from psi_tasks.method.usual import RECENT, Expected, Seen, Usual
 
@@ -79,6 +80,19 @@ class Timeline:
         grown = self._share_of_undated(undated, last, sum(days), expected.rows, is_newest)
         self._undated_blamed |= grown > 0
         return replace(evidence, undated=undated, undated_before=undated - grown)
+
+    def fault(self, period: Period, days: Days, later: "Timeline") -> str:
+        """Why these rows cannot serve as a reference, if they cannot.
+
+        Nothing comes before the source's oldest period, so `later` says which days it should have.
+        """
+        monitor, rows = self._plan.monitor, sum(days)
+        expected = self.expected(period, rows)
+        due = expected.due if expected.due.shares else later.usual.due(period)
+        gap = coverage_check(monitor, period, Evidence(days=days, due=due))
+        if is_incomplete(rows, expected.rows, [gap, volume_check(monitor, rows, expected.rows)]):
+            return "was incomplete" if rows else "has no rows"
+        return ""
 
     def record(self, run: Run) -> None:
         """The run that is in force for its period."""

@@ -88,6 +88,13 @@ class Usual:
     def closed_weekdays(self) -> frozenset[int]:
         return frozenset(weekday for weekday, lane in self._lanes.items() if lane.closed)
 
+    def is_closed(self, period: Period) -> bool:
+        return is_shut(self._monitor, self.closed_weekdays, period)
+
+    def due(self, period: Period) -> Due:
+        """By what has been learned so far, whenever the period is."""
+        return self._pattern(period).due
+
     def _lane(self, period: Period) -> _Lane:
         return self._lanes[period.start.weekday() if period.length == "daily" else -1]
 
@@ -176,3 +183,7 @@ def is_closed(monitor: Monitor, closed_weekdays: frozenset[int], day: date) -> b
     """By the calendar, or because its weekday never has rows."""
     calendar = monitor.calendar
     return calendar.closes(day) or (day.weekday() in closed_weekdays and not calendar.makes_up(day))
+
+
+def is_shut(monitor: Monitor, closed_weekdays: frozenset[int], period: Period) -> bool:
+    return all(is_closed(monitor, closed_weekdays, day) for day in period.days)

@@ -1,77 +1,87 @@
-"""Creates baselines, and shows how much a verdict owes to the number of bins."""
+"""Creates and extends baselines. The file is written last, so a failure leaves nothing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from psi_tasks import __version__
 from psi_tasks.baselines import file as baseline_file
-from psi_tasks.config import Feature
+from psi_tasks.config.sample import Sample
 from psi_tasks.core.baseline import IMPORTED_BINS, Baseline, Provenance
-from psi_tasks.core.bins import Bins, NumericBins
-from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.findings import Finding
-from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.core.bins import Bins
+from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.redaction import redact
-from psi_tasks.method.advice import SENSITIVITY_BINS, Sensitivity
-from psi_tasks.method.judge import Standard, judge
-from psi_tasks.method.usual import PATTERN_PERIODS
+from psi_tasks.method import extending, learning
+from psi_tasks.method.standard import Standard
+from psi_tasks.pipeline import freezing
 from psi_tasks.pipeline.job import Job
-from psi_tasks.sources.census import take_census
-from psi_tasks.sources.fitting import fit_bins
-from psi_tasks.sources.rows import Rows
+from psi_tasks.sources.samples import Opened, open_sample
+
+
+class Written(NamedTuple):
+    baseline: Baseline
+    #: What its author should know.
+    notes: Sequence[str] = ()
 
 
 def create(
     job: Job,
     version: str,
-    periods: Sequence[Period],
+    sample: Sample,
     author: str,
     reason: str,
     given: Mapping[str, Bins] | None = None,
     points: Mapping[str, tuple[float | None, ...]] | None = None,
     imported_from: str = "",
-) -> Baseline:
-    """Fit bins on the periods' rows, count them, and write the file. `given` bins are kept."""
+) -> Written:
+    """Fit bins on the sample's rows, count them, and write the file. `given` bins are kept."""
     monitor = job.monitor
     baseline_file.refuse_existing(job.project, job.name, version)
-    job.refuse_unfinished(periods[-1])
-    given = given or {}
-    with job.table() as table:
-        table.refuse_stray_times(bounds_of(periods))
-        for name in (*monitor.feature_names, *monitor.segments):
-            table.columns.find_countable(name)
-        census = take_census(table, periods[0].start, periods[-1].end, job.today())
-        period_rows = [sum(census.days(period)) for period in periods]
-        if not any(period_rows):
-            raise ConfigError(
-                f"{table.database.label} has no rows from {periods[0]} to {periods[-1]}. "
-                f"{table.where_rows_are()} Check --from, --to, source.time_column and source.where."
-            )
-        rows = table.rows([periods[0].start, periods[-1].end])
-        job.progress(f"Fitting bins on {sum(period_rows):,} rows")
-        fitted = _fit(
-            rows, {n: monitor.feature(n) for n in monitor.feature_names if n not in given}
+    with open_sample(sample, monitor, job.project.folder) as opened:
+        described = opened.described + (IMPORTED_BINS + imported_from if imported_from else "")
+        blank = _blank(job, version, provenance(job, author, reason, described, sample.periods))
+        blank = replace(blank, bins=given or {}, points=points or {}, sample=sample.recorded)
+        measured = freezing.measure(job, opened, blank, monitor.feature_names)
+        Standard.of(monitor, measured.baseline.bins, measured.baseline.profile)  # Checks `points`.
+        written = _finished(job, opened, measured)
+    baseline_file.save(job.project, written.baseline)
+    if monitor.source.where and not sample.periods:
+        unfiltered = (
+            "The monitor's `where` was not applied to the sample. To filter it, use --query."
         )
-        bins = {name: given.get(name) or fitted[name] for name in monitor.feature_names}
-        job.progress("Counting the reference rows")
-        profile = _count(rows, bins, monitor.segments)
-    Standard.of(monitor, bins, profile)  # Raises if `points` do not fit the bins.
-    described = monitor.source.described
-    described += IMPORTED_BINS + imported_from if imported_from else ""
-    created = Baseline(
-        job.name,
-        version,
-        provenance(job, author, reason, described, periods),
-        bins,
-        profile,
-        monitor.segments,
-        {str(period): count for period, count in zip(periods, period_rows, strict=True)},
-        points or {},
-        {str(p): census.days(p) for p in periods[-PATTERN_PERIODS:] if len(p.days) > 1},
-        census.undated,
-    )
-    baseline_file.save(job.project, created)
-    return created
+        return written._replace(notes=[*written.notes, unfiltered])
+    return written
+
+
+def extend(
+    job: Job, old: Baseline, version: str, sample: Sample | None, author: str, reason: str
+) -> Written:
+    """The old bins and counts, plus what the monitor has gained. By default, on the same rows."""
+    monitor = job.monitor
+    baseline_file.refuse_existing(job.project, job.name, version)
+    with open_sample(sample or Sample.of(old, monitor), monitor, job.project.folder) as opened:
+        # Other rows need not hold the old columns, unless there are new segments to count them in.
+        needs_all = bool({*monitor.segments} - {*old.segment_columns})
+        names, columns = (
+            [name for name in wanted if needs_all or name not in had or opened.has(name)]
+            for wanted, had in [
+                (monitor.feature_names, old.bins),
+                (monitor.segments, old.segment_columns),
+            ]
+        )
+        window = f", {opened.periods[0]} to {opened.periods[-1]}" if opened.periods else ""
+        made = provenance(job, author, reason, opened.described + window)
+        blank = replace(_blank(job, version, made), bins=old.bins, segment_columns=tuple(columns))
+        fresh = freezing.measure(job, opened, blank, names)
+        merged = fresh._replace(baseline=extending.extended(old, fresh.baseline))
+        new, notes = _finished(job, opened, merged)
+    added, rows = extending.additions(old, new), fresh.baseline.profile.rows[WHOLE]
+    extends = f"{old.version}, with {added or 'nothing'} from {rows:,} rows of {made.source}"
+    rest = {key: getattr(old.provenance, key) for key in ("source", "first_period", "last_period")}
+    new = replace(new, provenance=replace(made, extends=extends, **rest))
+    baseline_file.save(job.project, new)
+    return Written(new, [f"It extends {extends}.", *notes])
 
 
 def provenance(
@@ -82,44 +92,15 @@ def provenance(
     return Provenance(created_at, author, reason, __version__, redact(source), *window)
 
 
-def sensitivity(job: Job, version: str, period: Period) -> list[Sensitivity]:
-    """Refit the numeric features on the baseline's window at each bin count, and judge a period."""
-    monitor, frozen = job.monitor, job.baseline(version)
-    first, last = frozen.provenance.first_period, frozen.provenance.last_period
-    if not (first and last):
-        raise ConfigError(f"Baseline {version} was imported, so there are no rows to refit on.")
-    window = monitor.parse_range(first, last)
-    names = [n for n in monitor.feature_names if isinstance(frozen.bins.get(n), NumericBins)]
-    rules = {name: monitor.rules(name) for name in names}
-    findings: dict[str, dict[int, Finding]] = {name: {} for name in names}
-    with job.table() as table:
-        reference = table.rows([window[0].start, window[-1].end])
-        for count in SENSITIVITY_BINS if names else ():
-            job.progress(f"Judging {period} with {count} bins")
-            changed = {"bins": count, "edges": None, "type": "numeric"}
-            bins = _fit(
-                reference, {n: monitor.feature(n).model_copy(update=changed) for n in names}
-            )
-            standard = Standard(bins, _count(reference, bins), rules, monitor.significance)
-            for finding in judge(standard, _count(table.rows(bounds_of([period])), bins)):
-                findings[finding.feature][count] = finding
-    return [Sensitivity(name, by_count) for name, by_count in findings.items()]
+def _blank(job: Job, version: str, made: Provenance) -> Baseline:
+    return Baseline(job.name, version, made, {}, Profile.total([]), job.monitor.segments)
 
 
-def _fit(rows: Rows, features: Mapping[str, Feature]) -> dict[str, Bins]:
-    bins, errors = fit_bins(rows, features)
-    _refuse(errors)
-    return bins
-
-
-def _count(rows: Rows, bins: Mapping[str, Bins], segments: Sequence[str] = ()) -> Profile:
-    profile = rows.count(bins, segments).profile()
-    _refuse({**profile.errors, **profile.segment_errors})
-    if not profile.rows[WHOLE]:
-        raise ConfigError("The period has no rows. Choose another.")
-    return profile
-
-
-def _refuse(errors: Mapping[str, str]) -> None:
-    if errors:
-        raise ConfigError("\n".join(list(errors.values())[:5]))
+def _finished(job: Job, opened: Opened, measured: freezing.Measured) -> Written:
+    """With its learned limits and its outcomes. What it has of either already, it keeps."""
+    lessons, baseline = freezing.learn(job, opened, measured), measured.baseline
+    monitor = job.monitor
+    rules = {name: monitor.rules(name) for name in [*monitor.feature_names, *monitor.segments]}
+    baseline = replace(baseline, learned=learning.updated(baseline.learned, lessons))
+    learning.refuse_unlearned(baseline.learned, rules)
+    return Written(baseline, list(learning.advise(lessons, rules)))

@@ -1,11 +1,13 @@
 """One transaction for each period: its results, its incidents and its messages."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period
+from psi_tasks.core.profile import Profile
 from psi_tasks.core.runs import Effect, Evaluation, Revision
 from psi_tasks.method import keeping, restating
 from psi_tasks.method.plan import Plan
@@ -77,8 +79,12 @@ def judge_again(job: Job, plan: Plan, period: Period) -> Stored | None:
     return stored
 
 
-def save_judged_again(job: Job, connection: Connection, plan: Plan, current: Revision) -> Stored:
+def save_judged_again(
+    job: Job, connection: Connection, plan: Plan, current: Revision, recount: Profile | None = None
+) -> Stored:
+    """A `recount` that was not kept still has today's moving references."""
     profile = stored_profile(connection, current, plan.baseline)
+    profile = replace(profile, references=recount.references) if recount else profile
     before = findings.load(connection, current, with_bins=False)
     again = restating.judged_again(plan, before, profile, job.clock.now())
     return Stored(again, runs.save(connection, again, current))
@@ -99,8 +105,7 @@ def _save(
         live = [*job.monitor.feature_names, *job.monitor.segments] if is_newest else []
         if why := keeping.loss(current.run, findings.holding(connection, current), new, live):
             if restating.can_judge_again(plan, current.run):
-                return Stored(
-                    save_judged_again(job, connection, plan, current).evaluation, "kept", why
-                )
+                again = save_judged_again(job, connection, plan, current, new.profile)
+                return Stored(again.evaluation, "kept", why)
             return Stored(findings.load(connection, current), "kept", why)
     return Stored(new, runs.save(connection, new, current))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from psi_tasks import expectations
-from psi_tasks.core.days import Census
 from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.redaction import redact
@@ -16,11 +15,12 @@ from psi_tasks.method.evaluation import Counted, Scan, evaluation_of
 from psi_tasks.method.judge import looked_into
 from psi_tasks.method.plan import Plan
 from psi_tasks.method.timeline import Timeline
+from psi_tasks.pipeline import scores
+from psi_tasks.pipeline.census import census_for
 from psi_tasks.pipeline.job import Job
 from psi_tasks.pipeline.profiles import Profiles
-from psi_tasks.sources.census import take_census
+from psi_tasks.pipeline.references import References, as_before, in_store
 from psi_tasks.sources.rows import Unbinned
-from psi_tasks.sources.table import Table
 
 #: A pass over the source covers at most this many periods, which bounds memory and lost work.
 PERIODS_PER_PASS = 64
@@ -46,19 +46,6 @@ def evaluate(
         remaining = remaining[len(now) :]
 
 
-def census_for(
-    job: Job, table: Table, timeline: Timeline, span: Sequence[Period], with_undated: bool = True
-) -> Census:
-    """Of the span, and of the periods before it that the timeline lacks."""
-    periods = timeline.census_start(span[0]).through(span[-1])
-    today = job.today() if with_undated and job.monitor.completeness.undated else None
-    if today and table.undated_skipped:
-        job.progress(table.undated_skipped)
-    census = take_census(table, periods[0].start, periods[-1].end, today)
-    timeline.add_census(census, periods)
-    return census
-
-
 def _one_pass(
     job: Job, plan: Plan, periods: Sequence[Period], timeline: Timeline, last: Period
 ) -> Iterator[Evaluation]:
@@ -70,12 +57,15 @@ def _one_pass(
         rows = table.rows(bounds_of(span))
         tally = rows.count(plan.bins, plan.segments)
         census = census_for(job, table, timeline, span)
+        summaries = scores.of_periods(job, plan, table, bounds_of(span))
         sql = redact(";\n\n".join(table.statements))
         scan = Scan(sql, scanned_at, time.perf_counter() - started)
         unbinned, earlier = Unbinned(rows), Profiles(job, plan, timeline.history, table)
+        known = in_store(job, plan, periods)
+        references = References(job, plan, table, timeline, periods, known)
         for period in periods:
             index = span.index(period)
-            profile = plan.complete(tally.profile(index))
+            profile = plan.complete(replace(tally.profile(index), scores=summaries.get(index, {})))
             profile = looked_into(plan.standard(), profile, partial(unbinned.of, period=index))
             total = profile.rows[WHOLE]
             results = expectations.run(job.monitor, job.project.folder, table, period, total)
@@ -84,6 +74,8 @@ def _one_pass(
             evidence = timeline.evidence(period, days, expected, census.undated, period == last)
             evidence = replace(evidence, repeats=_repeats(period, profile, timeline, earlier))
             earlier.keep(period, profile)
+            referred = as_before(job, plan, period, references.of(period))
+            profile = replace(profile, references=referred)
             counted = Counted(period, profile, results, expected.rows, evidence, scan)
             yield evaluation_of(job.name, plan, counted)
 

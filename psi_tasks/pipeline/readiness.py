@@ -6,7 +6,8 @@ from psi_tasks.core.errors import PsiError
 from psi_tasks.core.periods import Period
 from psi_tasks.method.coverage import lack
 from psi_tasks.method.timeline import Timeline
-from psi_tasks.pipeline.evaluate import census_for, plan_for
+from psi_tasks.pipeline.census import census_for
+from psi_tasks.pipeline.evaluate import plan_for
 from psi_tasks.pipeline.job import Job
 from psi_tasks.pipeline.run import history_if_any
 

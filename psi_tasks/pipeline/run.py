@@ -68,7 +68,7 @@ def backfill(
 ) -> Iterator[Stored]:
     """Count the periods that need it, and judge again those that need no more. Nobody is told."""
     job.refuse_unfinished(periods[-1])
-    work = _planned(job, periods)
+    work = _with_dependents(job, _planned(job, periods))
     to_count = [w for w in work if recount or force or w.need == "count"]
     for done, stored in enumerate(_counted(job, to_count, force), 1):
         job.progress(f"Stored {stored.evaluation.run.period} ({done} of {len(to_count)})")
@@ -117,6 +117,19 @@ def _planned(job: Job, periods: Sequence[Period]) -> list[_Work]:
             else:
                 work.append(_Work(period, plan, "count"))
     return work
+
+
+def _with_dependents(job: Job, work: Sequence[_Work]) -> Sequence[_Work]:
+    """A period is counted again when its moving reference changes."""
+    if not any(w.plan.references for w in work):
+        return work
+    stored, recounted = history(job), {w.period for w in work if w.need == "count"}
+    return [
+        w._replace(need="count")
+        if w.need == "count" or restating.reference_changed(w.plan, w.period, stored, recounted)
+        else w
+        for w in work
+    ]
 
 
 def _is_same(one: Plan, other: Plan) -> bool:

@@ -1,8 +1,9 @@
 """Whether a monitor is doing its job, from the store and its files. The source is not touched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from psi_tasks.alerts.health import Health, missing_periods
 from psi_tasks.alerts.silences import Silence
@@ -12,6 +13,23 @@ from psi_tasks.pipeline import alerting
 from psi_tasks.pipeline.job import Job
 from psi_tasks.store import Store, baselines, incidents, monitors, outbox, runs
 from psi_tasks.store.incidents import Event, Record
+
+INCIDENT_FIELDS = (
+    *(
+        "id",
+        "monitor",
+        "segment",
+        "feature",
+        "check",
+        "severity",
+        "pages",
+        "summary",
+        "psi",
+        "held",
+    ),
+    *("baseline", "opened_period", "last_period", "state", "opened_at", "closed_period"),
+    *("closed_at", "acked_by", "acked_at", "silenced_until"),
+)
 
 
 def monitor_names(project: Project) -> list[str]:
@@ -80,6 +98,14 @@ class Alerts:
     def silenced_until(self, incident: Record) -> datetime | None:
         ends = (s.until for s in self.silences.values() if s.covers(incident.key, self.at))
         return max(ends, default=None) if incident.state == "open" else None
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        for incident in self.incidents:
+            segment, feature, check = incident.key
+            values = vars(incident) | incident.condition._asdict()
+            values |= {"segment": segment or None, "feature": feature or None, "check": check}
+            values |= {"monitor": self.monitor, "silenced_until": self.silenced_until(incident)}
+            yield {name: values[name] for name in INCIDENT_FIELDS}
 
 
 def alerts(job: Job, closed_too: bool = False) -> Alerts:

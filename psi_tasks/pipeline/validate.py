@@ -11,7 +11,8 @@ from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.core.redaction import redact
 from psi_tasks.method.plan import Plan
 from psi_tasks.method.timeline import Timeline
-from psi_tasks.pipeline.evaluate import census_for, plan_for
+from psi_tasks.pipeline.census import census_for
+from psi_tasks.pipeline.evaluate import plan_for
 from psi_tasks.pipeline.job import Job
 from psi_tasks.pipeline.run import history_if_any
 from psi_tasks.sources.table import Table
@@ -32,8 +33,8 @@ class Validation:
             self.problems.append(error)
 
 
-def validate(job: Job) -> Validation:
-    """No rows are scanned."""
+def validate(job: Job, offline: bool = False) -> Validation:
+    """No rows are scanned. `offline`, nothing is read but the config folder."""
     found = Validation()
     with found.step():
         monitor = job.monitor
@@ -45,14 +46,21 @@ def validate(job: Job) -> Validation:
             plan = plan_for(job, version)
             plan.standard()
             plans.append(plan)
-            with job.store.read() as connection:
-                baselines.refuse_changed(connection, job.name, plan.baseline)
     latest = next((p for p in plans if p.baseline.version == monitor.baselines[-1].version), None)
-    with found.step(), job.table() as table:
-        _check_source(job, table, latest, found)
     if latest:
         found.problems += [ConfigError(e) for errors in latest.unfrozen for e in errors.values()]
         found.notes += latest.ignored_settings()
+    if not (monitor.notify.page or monitor.notify.digest):
+        found.notes.append("`notify` names no channel, so nobody will hear of drift.")
+    if offline:
+        with found.step():
+            expectations.check_offline(monitor, job.project.folder)
+        return found
+    for plan in plans:
+        with found.step(), job.store.read() as connection:
+            baselines.refuse_changed(connection, job.name, plan.baseline)
+    with found.step(), job.table() as table:
+        _check_source(job, table, latest, found)
     _check_channels(job, found)
     return found
 
@@ -86,12 +94,8 @@ def _check_source(job: Job, table: Table, plan: Plan | None, found: Validation) 
 
 
 def _check_channels(job: Job, found: Validation) -> None:
-    names = dict.fromkeys([*job.monitor.notify.page, *job.monitor.notify.digest])
-    if not names:
-        found.notes.append("`notify` names no channel, so nobody will hear of drift.")
-        return
-    from psi_tasks.alerts import channels
+    for name in dict.fromkeys([*job.monitor.notify.page, *job.monitor.notify.digest]):
+        from psi_tasks.alerts import channels
 
-    for name in names:
         with found.step():
             channels.check(name, job.project.settings.channels[name])

@@ -169,7 +169,7 @@ def _settings(dossier: Dossier) -> _Rows:
         rules = revisions[0].run.rules
         used = ", ".join(spans(sorted({revision.run.period for revision in revisions})))
         shared = (rules["significance"], *(rules["volume"] or (None, None)))
-        mix = {"(the segment columns' mix)": rules["mix"]} if rules["mix"] else {}
+        mix = {f"{column} (its mix)": own for column, own in (rules["mix"] or {}).items()}
         later = (
             *(rules[key] for key in PERIOD_RULES),
             rules["calendar"] and json.dumps(rules["calendar"]),

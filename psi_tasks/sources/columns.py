@@ -55,6 +55,9 @@ class Columns:
         for column in self.all:
             self._by_loose_name.setdefault(_loose(column.name), []).append(column)
 
+    def has(self, name: str) -> bool:
+        return _loose(name) in self._by_loose_name
+
     def find(self, name: str) -> Column:
         """By its exact name, else ignoring case and stray spaces."""
         near = self._by_loose_name.get(_loose(name), [])

@@ -1,13 +1,16 @@
 """Data in memory: pandas, Polars and Arrow tables and columns, NumPy arrays and lists."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.errors import ConfigError, suggest
+from psi_tasks.core.limits import MAX_PERIODS
 from psi_tasks.sources.arrays import as_codes
 from psi_tasks.sources.callers import COMPARING_FRAMES
 from psi_tasks.sources.columns import Column, Columns
@@ -27,6 +30,32 @@ def paired_rows(expected: Any, actual: Any, names: Collection[str] | None) -> tu
     elif names and set(names) <= one.keys() & other.keys():
         one, other = ({name: side[name] for name in names} for side in (one, other))
     return _rows(one), _rows(other)
+
+
+def rows_of(data: Any, names: Sequence[str]) -> Rows:
+    """One sample, cut down to the named columns. A bare column is the only one named."""
+    columns, is_bare = _columns_of(data)
+    if is_bare and len(names) == 1:
+        return _rows({names[0]: next(iter(columns.values()))})
+    return _rows({name: columns[name] for name in names} if columns.keys() >= {*names} else columns)
+
+
+def grouped(rows: Rows, data: Any, by: str) -> tuple[Rows, list[Any]]:
+    """The rows of `data`, with each value of one of its columns as a period; and those, sorted."""
+    columns, _ = _columns_of(data)
+    if by not in columns:
+        raise ConfigError(f"by: there is no column {by!r}. {suggest(by, columns)}")
+    given = columns[by] if isinstance(columns[by], pd.Series) else np.asarray(columns[by])
+    try:
+        groups, values = pd.factorize(pd.Series(given), sort=True, use_na_sentinel=False)
+    except TypeError:
+        raise ConfigError(f"by: the values of {by!r} cannot be sorted. Convert them.") from None
+    if len(values) > MAX_PERIODS:
+        raise ConfigError(f"by: {by!r} has over {MAX_PERIODS:,} values. Give a coarser column.")
+    assert isinstance(rows, StreamedRows)
+    read, period = rows.read, pa.array(groups)
+    by_group = replace(rows, read=lambda wanted: (b._replace(period=period) for b in read(wanted)))
+    return by_group, list(values)
 
 
 def _columns_of(data: Any) -> tuple[dict[str, Any], bool]:
@@ -78,3 +107,15 @@ def _rows(columns: Mapping[str, Any]) -> Rows:
         return [[names[i] for i in indices.tolist()] for indices, names in firsts]
 
     return StreamedRows(Columns((c for c, _ in found), COMPARING_FRAMES), head, read)
+
+
+def write_parquet(data: Any, names: Collection[str], path: Path) -> None:
+    """Those of the named columns that the table has, as `compare` would read them."""
+    from pyarrow import parquet
+
+    columns, is_bare = _columns_of(data)
+    if is_bare or not columns:
+        raise ConfigError("A sample must be a table, with a column for each feature.")
+    known = Columns((Column(name, "other") for name in columns), COMPARING_FRAMES)
+    wanted = dict.fromkeys(known.find(name).name for name in names if known.has(name)) or columns
+    parquet.write_table(pa.table({n: read_column(n, columns[n])[1] for n in wanted}), path)

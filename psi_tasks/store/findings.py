@@ -7,7 +7,7 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import BindParameter, Connection, Integer, Table, bindparam, select
+from sqlalchemy import BindParameter, Connection, Integer, Table, bindparam, func, select
 
 from psi_tasks.core.findings import BinResult, Check, ExpectationResult, Finding
 from psi_tasks.core.profile import column_of
@@ -16,6 +16,11 @@ from psi_tasks.store.schema import bin_counts, expectations, findings
 
 #: Those that a column holds as they are.
 _PLAIN = [field.name for field in fields(Finding) if field.name not in ("checks", "bins")]
+#: Schema 0001 had only the baseline to judge against.
+_FILLED_IN = {
+    "reference": func.coalesce(findings.c.reference, "baseline"),
+    "psi_vs_baseline": func.coalesce(findings.c.psi_vs_baseline, findings.c.psi),
+}
 
 
 def save(connection: Connection, run_id: int, evaluation: Evaluation) -> None:
@@ -71,7 +76,8 @@ def load(
     wanted = None if pairs is None else _positions(connection, revision, pairs)
 
     def rows(table: Table, *columns: str) -> Sequence[Any]:
-        query = select(*table.c[columns]).filter_by(run_id=revision.id)
+        listed = (_FILLED_IN.get(name, table.c[name]) for name in columns)
+        query = select(*listed).where(table.c.run_id == revision.id)
         if wanted is not None and "finding" in table.c:
             query = query.where(table.c.finding.in_(wanted))
         return connection.execute(query.order_by(*table.primary_key)).all()

@@ -128,6 +128,12 @@ findings = Table(
     Column("note", Text),
     Column("checks", Text, nullable=False),
     Column("check_details", Text, nullable=False),
+    Column("reference", Text),
+    Column("psi_vs_baseline", Double),
+    Column("reference_note", Text),
+    Column("associated_shift", Double),
+    Column("mean_score", Double),
+    Column("share_at_cutoff", Double),
     UniqueConstraint("run_id", "segment", "feature", name="psi_findings_identity"),
 )
 

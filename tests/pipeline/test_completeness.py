@@ -194,3 +194,18 @@ def test_no_complete_period_of_real_data_fails_them(workspace, real_data, case):
     results = workspace.results()
     assert len(results) == len(periods(first, last))
     assert not {"coverage", "undated", "stale"} & {c for r in results for c in r["checks"]}
+
+
+def test_a_flag_that_segments_keeps_its_segments_when_it_becomes_a_number(feed):
+    feed.start(rows=600)
+    feed.load("2025-04", rows=600)
+    feed.workspace.sql(
+        "UPDATE scores SET channel = CASE WHEN day < '2025-04' "
+        "THEN iif(channel = 'web', 'true', 'false') ELSE iif(channel = 'web', '1', '0') END"
+    )
+    feed.edit(segments=["channel"], baselines=[{"version": "v2"}])
+    feed.workspace.baseline("2025-01", "2025-03", "v2")
+    found = feed.run("2025-04", "--format", "json").json
+    assert {(r["segment"], r["status"]) for r in found} == {
+        (segment, "ok") for segment in (None, "channel=true", "channel=false")
+    }

@@ -2,7 +2,7 @@
 # Counts follow the bins: ranges ascending, then special codes, then missing;
 # or the categories, then other, then missing. In segments, `| below above` are beyond the limits.
 format: 2
-digest: sha256:4a2ad22bff37f4c4ced4f17c4c914d856ffc03c9cd43043db4ca3edaa741589a
+digest: sha256:1c289b2117546c520a7d0d22c7a97feb246fb22374559fedd8ca47471145d9fe
 monitor: card_score
 version: v1
 provenance:
@@ -13,6 +13,7 @@ provenance:
   source: applications where product = 'card'
   first_period: 2024-01
   last_period: 2024-06
+  extends: null
 rows: 21501
 period_rows:
   2024-01: 3616
@@ -41,9 +42,11 @@ features:
     type: numeric
     closed: right
     edges: [0.2, 0.4, 0.6, 0.8]
+    near: [0.04, 0.844]
     limits: [0.04, 0.844]
     beyond_limits: [213, 214]
     counts: [4240, 7783, 6128, 2912, 438, 0]
+    mean_scores: [678.675236, 663.641526, 644.014197, 619.177885, 591.315068, null]
   delinquencies:
     type: numeric
     closed: right
@@ -51,6 +54,7 @@ features:
     limits: [0.0, 2.0]
     beyond_limits: [0, 63]
     counts: [16675, 4209, 617, 0]
+    mean_scores: [663.556702, 623.838441, 584.638574, null]
   income:
     type: numeric
     closed: right
@@ -58,6 +62,7 @@ features:
     limits: [15300.0, 156500.0]
     beyond_limits: [205, 210]
     counts: [2121, 2117, 2113, 2085, 2125, 2099, 2105, 2108, 2105, 2105, 418]
+    mean_scores: [632.175389, 640.100614, 644.86796, 648.788969, 652.365647, 655.332539, 658.353444, 661.013757, 667.369596, 675.090736, 653.22488]
   age:
     type: numeric
     closed: right
@@ -65,6 +70,7 @@ features:
     limits: [20.0, 66.0]
     beyond_limits: [172, 206]
     counts: [2369, 3717, 4070, 3870, 2720, 2394, 1449, 912, 0]
+    mean_scores: [652.907134, 654.240517, 653.476904, 653.492765, 653.620956, 653.231412, 653.289855, 653.23136, null]
   bureau_months:
     type: numeric
     closed: right
@@ -73,14 +79,17 @@ features:
     limits: [14.0, 286.0]
     beyond_limits: [173, 198]
     counts: [1996, 2001, 2030, 1993, 1997, 1886, 2049, 1906, 2001, 1943, 1699, 0]
+    mean_scores: [645.607214, 649.338831, 651.105419, 651.84295, 652.409614, 653.851007, 655.571498, 658.702518, 660.258871, 666.402985, 642.532666, null]
   employment:
     type: categorical
     categories: ["retired", "salaried", "self-employed", "student"]
     counts: [2099, 14701, 3596, 1105, 0, 0]
+    mean_scores: [652.718914, 653.73029, 652.700501, 654.849774, null, null]
   channel:
     type: categorical
     categories: ["branch", "mobile", "web"]
     counts: [4254, 7715, 9532, 0, 0]
+    mean_scores: [653.354725, 653.464809, 653.631347, null, null]
 segment_columns: ["channel"]
 segments:
   channel=branch:

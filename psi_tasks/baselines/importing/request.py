@@ -16,7 +16,7 @@ from psi_tasks.core.errors import ConfigError, suggest
 from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.words import few
-from psi_tasks.method.judge import points_by_bin
+from psi_tasks.method.standard import points_by_bin
 
 _COUNT_THEM = "pass --from and --to to count the reference rows in the source"
 

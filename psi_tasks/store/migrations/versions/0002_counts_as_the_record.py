@@ -6,6 +6,20 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+RESULTS = """
+VIEW psi_results AS
+SELECT r.monitor, r.period, r.period_start, NULLIF(f.segment, '') AS segment, f.feature,
+       r.baseline, f."rows", f.baseline_rows, f.psi, f.band, f.status, f.p_value,
+       f.adjusted_p_value, f.critical_value, f.checks, f.warn_at, f.alert_at, f.score_shift,
+       f.note, r.revision, f.run_id, f.finding,
+       COALESCE(f.reference, 'baseline') AS reference,
+       COALESCE(f.psi_vs_baseline, f.psi) AS psi_vs_baseline,
+       f.reference_note, f.associated_shift, f.mean_score, f.share_at_cutoff
+FROM psi_runs r
+JOIN psi_findings f ON f.run_id = r.id
+WHERE r.is_current
+"""
+
 
 def upgrade() -> None:
     op.add_column("psi_runs", sa.Column("evidence", sa.JSON()))
@@ -35,7 +49,20 @@ def upgrade() -> None:
         sa.Column("period", sa.Text(), nullable=False),
         sa.Column("rows", sa.BigInteger(), nullable=False),
     )
+    _widen_results()
     _fill_in_psis()
+
+
+def _widen_results() -> None:
+    for name in ("reference", "reference_note"):
+        op.add_column("psi_findings", sa.Column(name, sa.Text()))
+    for name in ("psi_vs_baseline", "associated_shift", "mean_score", "share_at_cutoff"):
+        op.add_column("psi_findings", sa.Column(name, sa.Double()))
+    if op.get_context().dialect.name == "sqlite":
+        op.execute("DROP VIEW psi_results")
+        op.execute(f"CREATE {RESULTS}")
+    else:  # This keeps its grants, and the views that users have built on it.
+        op.execute(f"CREATE OR REPLACE {RESULTS}")
 
 
 def _fill_in_psis() -> None:
