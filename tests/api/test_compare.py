@@ -66,7 +66,7 @@ def test_the_summary_has_a_row_per_feature_and_leaves_dates_out(frames):
     assert result.summary.status.tolist() == ["alert", "alert", "ok", "ok"]
     sums = result.bins.groupby("feature", sort=False).contribution.sum()
     assert sums.tolist() == approx(result.summary.psi.tolist())
-    with pytest.raises(ValueError, match="4 features"):
+    with pytest.raises(ValueError, match="4 results"):
         _ = result.psi
 
 
