@@ -26,8 +26,8 @@ config/baselines/<monitor>/<version>.yaml  written once by `psi baseline`, revie
 ```
 
 Files are YAML 1.2 in UTF-8. An unknown or repeated key is an error. Inside `{...}`, quote a value
-that holds `${NAME}`. Periods are written `2011-03-07`, `2011-W10`, `2011-03` or `2011-Q1`, and
-durations `90s`, `30m`, `6h`, `2d` or `1w`.
+that holds `${NAME}`. Periods are written `2011-03-07`, `2011-W10`, `2011-03`, `2011-Q1` or `2011`,
+and durations `90s`, `30m`, `6h`, `2d` or `1w`.
 
 For completion in an editor, point it at [monitor.json](schema/monitor.json) or
 [settings.json](schema/settings.json):
@@ -37,6 +37,7 @@ For completion in an editor, point it at [monitor.json](schema/monitor.json) or
 ```
 """
 _WORDS = {str: "text", int: "whole number", float: "number", bool: "boolean", timedelta: "duration"}
+_WORDS[typing.Any] = "anything"
 
 
 def models_in(annotation):
@@ -111,6 +112,8 @@ def generated():
     files = {DOCS / "config.md": "\n".join(lines) + "\n"}
     for model in (Monitor, Settings):
         schema = model.model_json_schema(schema_generator=Schema)
+        for inherits in (schema, schema["$defs"].get("Source", {})):
+            inherits.pop("required", None)  # settings.yaml may give any of their keys.
         schema = json.dumps(schema, indent=1, ensure_ascii=False)
         files[DOCS / f"schema/{model.__name__.lower()}.json"] = schema + "\n"
     return files

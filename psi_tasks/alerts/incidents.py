@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from psi_tasks.core.checks import EXPECTATION, Severity
+from psi_tasks.core.checks import EXPECTATION, Severity, kind_of
 from psi_tasks.core.periods import Period
 from psi_tasks.core.profile import WHOLE, column_of, segment_key
 
@@ -20,9 +20,15 @@ class Key(NamedTuple):
     feature: str
     check: str
 
+    @property
+    def is_of_cohorts(self) -> bool:
+        return kind_of(self.check).scope == "cohort"
+
 
 NO_DATA = Key(WHOLE, "", "no_data")
 RUN_FAILED = Key(WHOLE, "", "run_failed")
+NO_LABELS = Key(WHOLE, "", "no_labels")
+OUTCOME_ERROR = Key(WHOLE, "", "outcome_error")
 
 
 class Condition(NamedTuple):

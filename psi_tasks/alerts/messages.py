@@ -77,6 +77,7 @@ def compose(message_id: str, context: Context, telling: Telling) -> Notification
         finding = now.get(key[:2])
         severity, pages = incident.condition.severity, incident.condition.pages
         psi = finding.psi or 0 if finding else 0
+        moves = abs(finding.associated_shift or 0) if finding else 0
         is_drift = not kind_of(key.check).pager
         return (
             False,
@@ -85,6 +86,8 @@ def compose(message_id: str, context: Context, telling: Telling) -> Notification
             bool(key.segment),
             is_drift,
             bool(key.feature),
+            key.feature != context.monitor.score,
+            -moves,
             -psi,
         )
 
@@ -197,11 +200,13 @@ def _item(
     text += incident.condition.summary
     if incident.last_period != context.period:
         # This period could not tell, so its figures are not the incident's.
-        return f"{text} (in {incident.last_period})"
+        return f"{text} (in {'cohort ' * key.is_of_cohorts}{incident.last_period})"
     if last and last.psi is not None:
         text += f" (last period {last.psi:.3f})"
     if finding and finding.failed_checks:
         text += f". Failed checks: {', '.join(finding.failed_checks)}"
+    if finding and finding.associated_shift:
+        text += f". It goes with a move of {finding.associated_shift:+.3g} in the mean score"
     if finding and finding.bins:
         text += f". Moved: {finding.describe_movers()}"
     return text
@@ -213,6 +218,8 @@ def _head(context: Context, still_open: int) -> list[str]:
         run = context.evaluation.run
         usual = f" (usual {run.usual_rows:,.0f})" if run.usual_rows else ""
         lines.append(f"Rows: {run.rows:,}{usual}. Baseline {run.baseline}.")
+        overall = (f for f in context.evaluation.findings if not f.segment)
+        lines += filter(None, (f.describe_scores(run.rules["cutoff"]) for f in overall))
     if still_open:
         lines.append(f"Still open from before: {still_open}.")
     return lines

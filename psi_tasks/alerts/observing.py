@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
-from psi_tasks.alerts.incidents import NO_DATA, RUN_FAILED, Condition, Key, Observation
+from psi_tasks.alerts.incidents import (
+    NO_DATA,
+    NO_LABELS,
+    OUTCOME_ERROR,
+    RUN_FAILED,
+    Condition,
+    Key,
+    Observation,
+)
 from psi_tasks.config import Monitor
 from psi_tasks.core.checks import CHECKS, EXPECTATION, Severity, kind_of
 from psi_tasks.core.findings import Check, ExpectationResult, Finding
+from psi_tasks.core.outcome_results import CohortRun
 from psi_tasks.core.profile import WHOLE, column_of
 from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation
 
 #: A segment with fewer rows goes to the digest.
 _FEWEST_TO_PAGE = 100
+_ON_THE_MODEL = [k.name for k in CHECKS.values() if k.scope == "cohort" and not k.blinds]
 
 
 def observe(
@@ -64,6 +74,31 @@ def observe_run(evaluation: Evaluation, monitor: Monitor) -> Observation:
 
 def observe_failure(reason: str) -> Observation:
     return Observation({RUN_FAILED: _condition(Check(RUN_FAILED.check, reason))}, distrusted=True)
+
+
+def observe_cohort(cohort: CohortRun) -> Observation:
+    """A result that is not `ok`, `warn` or `alert` is no evidence that any check now passes."""
+    whole = cohort.whole
+    if whole.status == "error":
+        return observe_outcome_failure(whole.note or "")
+    wrong: dict[Key, Condition] = {}
+    unsure: set[Key] = set()
+    if whole.status == "no_data":
+        wrong[NO_LABELS] = _condition(Check(NO_LABELS.check, whole.note or ""))
+    for result in cohort.results:
+        keys = {name: Key(result.segment, "", name) for name in _ON_THE_MODEL}
+        if result.status not in ("ok", "warn", "alert"):
+            unsure.update(keys.values())
+        unsure.update(keys[check.name] for check in result.material)
+        wrong |= {keys[check.name]: _condition(check) for check in result.material if check.failed}
+    segments = {result.segment for result in cohort.results}
+    return Observation(
+        wrong, unsure, features={"outcome"}, segments=segments, baseline=cohort.baseline
+    )
+
+
+def observe_outcome_failure(reason: str) -> Observation:
+    return Observation({OUTCOME_ERROR: _condition(Check(OUTCOME_ERROR.check, reason))})
 
 
 def _measured(f: Finding, broken: bool) -> Iterator[tuple[Key, Check]]:

@@ -13,9 +13,10 @@ from psi_tasks.api.baselines import FrozenBaseline
 from psi_tasks.config import Project
 from psi_tasks.config.sample import Sample
 from psi_tasks.core.findings import BinResult
+from psi_tasks.core.outcome_results import RECORD_FIELDS, OutcomeBand, VintagePoint
 from psi_tasks.core.periods import Period
 from psi_tasks.method.results import FIELDS, Result
-from psi_tasks.pipeline import baselines, results, run, status
+from psi_tasks.pipeline import baselines, outcomes, results, run, status
 from psi_tasks.pipeline.actor import actor
 from psi_tasks.pipeline.committing import Stored
 from psi_tasks.pipeline.job import Job
@@ -45,6 +46,19 @@ class MonitorHandle:
         rows = (record | its for record in records for its in record["bins"])
         return _frame(rows, [*_LABELS, *BinResult._fields])
 
+    def outcomes(self, period: object = None, *, revisions: bool = False) -> pd.DataFrame:
+        """A row per cohort and segment."""
+        return _frame(self._cohorts(period, revisions), RECORD_FIELDS)
+
+    def bands(self, period: object = None, *, revisions: bool = False) -> pd.DataFrame:
+        """A row per score band of each cohort and segment, safest first."""
+        rows = (r | band for r in self._cohorts(period, revisions) for band in r["bands"])
+        return _frame(rows, ["period", "segment", "baseline", "revision", *OutcomeBand._fields])
+
+    def vintages(self) -> pd.DataFrame:
+        """A row per cohort and period on book."""
+        return _frame(outcomes.vintage_records(self._job(True)), ["period", *VintagePoint._fields])
+
     def incidents(self) -> pd.DataFrame:
         """A row per incident, open or closed."""
         found = status.alerts(self._job(on_record=True), closed_too=True)
@@ -56,8 +70,8 @@ class MonitorHandle:
         chosen = job.period(None if period is None else str(period))
         ran = run.run(job, chosen, force)
         _remark(ran.stored)
-        if ran.undelivered:
-            raise ran.undelivered
+        if ran.problem:
+            raise ran.problem
         return self.results(chosen)
 
     def backfill(
@@ -105,9 +119,14 @@ class MonitorHandle:
         project = Project(self.config)
         return Job(project, self.name, progress=_LOG.info, note=_LOG.warning, on_record=on_record)
 
+    def _cohorts(self, period: object, revisions: bool) -> Iterator[dict[str, Any]]:
+        job = self._job(on_record=True)
+        found = outcomes.stored(job, _only(job, period), revisions)
+        return (record for cohort in found for record in cohort.records())
+
     def _stored(self, period: object, feature: str | None, revisions: bool) -> Iterator[Result]:
         job = self._job(on_record=True)
-        periods = None if period is None else [job.stored_period(str(period))]
+        periods = _only(job, period)
         return (
             r for r in _results(job, periods, revisions) if feature in (None, r.finding.feature)
         )
@@ -118,6 +137,10 @@ def monitor(name: str, config: str | os.PathLike[str] | None = None) -> MonitorH
     handle = MonitorHandle(name, Project.locate(Path(config) if config else None).folder)
     _ = handle._job(on_record=True).monitor  # A wrong name or file is said at once.
     return handle
+
+
+def _only(job: Job, period: object) -> list[Period] | None:
+    return None if period is None else [job.stored_period(str(period))]
 
 
 def _results(job: Job, periods: Sequence[Period] | None, earlier: bool = False) -> Iterator[Result]:

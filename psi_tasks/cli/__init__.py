@@ -20,6 +20,7 @@ from psi_tasks.cli import (
     demo,
     history,
     init,
+    outcomes,
     report,
     results,
     runs,
@@ -39,7 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
-for module in (demo, init, validate, runs, results, status, report, compare, history):
+for module in (demo, init, validate, runs, results, outcomes, status, report, compare, history):
     app.add_typer(module.app)
 _baseline = typer.Typer(help="Create, import and inspect baselines.", no_args_is_help=True)
 for module in (baseline_making, baseline_import, baselines):

@@ -18,9 +18,10 @@ def demo(
     """Build a working example on synthetic data, run it, and show what it found."""
     from psi_tasks import demo
     from psi_tasks.cli.finding_tables import HISTORY_HEADERS, history_row, print_period
+    from psi_tasks.cli.outcomes import print_cohorts
     from psi_tasks.cli.output import print_table, progress
     from psi_tasks.demo.warehouse import PLANTED
-    from psi_tasks.pipeline import report, results
+    from psi_tasks.pipeline import outcomes, report, results
 
     with progress() as step:
         job = demo.build(folder, progress=step)
@@ -32,6 +33,8 @@ def demo(
     print_table("What was found", HISTORY_HEADERS, (history_row(month) for month, _ in months))
     for _, evaluation, found in results.stored(job, demo.MONTHS[-1:]):
         print_period(evaluation, found, everything=False)
+    matured = [cohort for cohort in outcomes.stored(job) if not cohort.run.is_pending]
+    print_cohorts(matured, title="Does the model still work?")
 
     sent = [message for _, messages in months for message in messages]
     rows = ([route, n.title, n.items[0].partition(": ")[0]] for route, n in sent)

@@ -40,7 +40,7 @@ def print_period(evaluation: Evaluation, results: Sequence["Result"], everything
                 number(by_finding[id(f)].last_psi),
                 number(by_finding[id(f)].psi_vs_previous),
                 number(f.score_shift, "+.1f"),
-                number(f.associated_shift, "+.3g"),
+                number(None if f.band == "stable" else f.associated_shift, "+.3g"),
                 f.status,
                 f.explain(movers=2),
             ]

@@ -16,6 +16,7 @@ from rich.text import Text
 _STYLES = {
     "ok": "green",
     "inconclusive": "dim",
+    "pending": "dim",
     "warn": "yellow",
     "alert": "bold red",
     "no_data": "bold magenta",
@@ -75,7 +76,7 @@ def _print_for_terminal(lines: Sequence[Sequence[str]], right: Sequence[bool]) -
 
 
 def print_records(records: Iterable[Mapping[str, Any]], as_json: bool) -> int:
-    """Streams a JSON list, or CSV without the nested `bins`. Returns how many there were."""
+    """Streams a JSON list, or CSV without nested lists. Returns how many there were."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     count = 0
     for count, record in enumerate(records, 1):
@@ -85,7 +86,7 @@ def print_records(records: Iterable[Mapping[str, Any]], as_json: bool) -> int:
             text = json.dumps(record, allow_nan=False, default=str)
             sys.stdout.write(f"{'[' if count == 1 else ','}\n{text}")
             continue
-        flat = {name: value for name, value in record.items() if name != "bins"}
+        flat = {name: value for name, value in record.items() if name not in ("bins", "bands")}
         if count == 1:
             writer.writerow(flat)
         writer.writerow(map(_csv_cell, flat.values()))

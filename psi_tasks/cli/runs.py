@@ -62,7 +62,7 @@ def run(
 ) -> None:
     """Evaluate one period, store it, and notify."""
     from psi_tasks.cli.output import note
-    from psi_tasks.pipeline import alerting
+    from psi_tasks.pipeline import alerting, outcomes
 
     if baseline and not (dry_run or preview):
         raise ConfigError("--baseline needs --dry-run. To adopt it, list it under `baselines`.")
@@ -81,6 +81,8 @@ def run(
             else:
                 evaluation = yield from _run(job, chosen, force)
         seen.append(alerting.observed(job, evaluation).wrong)
+        if fail_on and not (dry_run or preview):
+            seen.append(outcomes.wrong(outcomes.newest_matured(job, chosen)))
 
     def shown() -> Iterator[Shown]:
         for name in names:
@@ -113,7 +115,7 @@ def _note_errors(evaluation: "Evaluation") -> None:
 
 def _run(job: "Job", period: "Period", force: bool) -> Generator[Shown, None, "Evaluation"]:
     from psi_tasks.cli.output import note
-    from psi_tasks.pipeline import results, run
+    from psi_tasks.pipeline import outcomes, results, run
 
     ran = run.run(job, period, force)
     for stored in ran.stored:
@@ -123,8 +125,10 @@ def _run(job: "Job", period: "Period", force: bool) -> Generator[Shown, None, "E
     _note_errors(ran.stored[-1].evaluation)
     if ran.sent:
         note(f"Sent {counted(ran.sent, 'message')}.")
-    if ran.undelivered:
-        raise ran.undelivered
+    if cohort := outcomes.newest_matured(job, period):
+        note(cohort.run.whole.in_a_line())
+    if ran.problem:
+        raise ran.problem
     return ran.stored[-1].evaluation
 
 
@@ -161,7 +165,7 @@ def backfill(
     """Evaluate a range of periods. It resumes, and notifies nobody."""
     from psi_tasks.cli.finding_tables import HISTORY_HEADERS, history_row
     from psi_tasks.cli.output import note, print_table
-    from psi_tasks.pipeline import alerting, results, run
+    from psi_tasks.pipeline import alerting, outcomes, results, run
 
     effects: Counter[str] = Counter()
     rows = {}
@@ -178,7 +182,5 @@ def backfill(
     effects["skipped as current (--recount counts them again)"] = len(periods) - effects.total()
     note("Periods: " + ", ".join(f"{n} {effect}" for effect, n in effects.items() if n) + ".")
     if fail_on:
-        exit_on(
-            fail_on,
-            (alerting.observed(job, r.evaluation).wrong for r in results.stored(job, periods)),
-        )
+        drift = (alerting.observed(job, r.evaluation).wrong for r in results.stored(job, periods))
+        exit_on(fail_on, chain(drift, map(outcomes.wrong, outcomes.stored(job, periods))))

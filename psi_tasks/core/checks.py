@@ -8,7 +8,8 @@ Severity = Literal["warn", "alert"]
 class CheckKind(NamedTuple):
     name: str
     #: What its incident is about. A period's or a segment's check shows on all of its findings.
-    scope: Literal["feature", "segment", "period"]
+    #: A cohort's is moved by the newest matured cohort, and by nothing else.
+    scope: Literal["feature", "segment", "period", "cohort"]
     #: Of an ordinary failure. A grave one, such as a major shift, is always an alert.
     severity: Severity
     #: Whether an alert pages. `score` means only the score's, or any feature's if there is none.
@@ -41,6 +42,14 @@ _KINDS = (
               blinds="the last period has no rows"),
     CheckKind("run_failed", "period", "alert", "always", "the run failed", "data",
               blinds="the last run failed"),
+    CheckKind("discrimination", "cohort", "warn", "never", "a fall in Gini", "outcomes"),
+    CheckKind("calibration", "cohort", "warn", "never", "a bad rate not as expected", "outcomes"),
+    CheckKind("band_calibration", "cohort", "warn", "never", "a band not as expected", "outcomes"),
+    CheckKind("rank_order", "cohort", "warn", "never", "bands out of order", "outcomes"),
+    CheckKind("no_labels", "cohort", "warn", "never", "no outcomes", "outcomes",
+              blinds="the newest matured cohort has no outcomes"),
+    CheckKind("outcome_error", "cohort", "warn", "never", "cannot count outcomes", "outcomes",
+              blinds="outcomes cannot be counted"),
 )  # fmt: skip
 CHECKS = {kind.name: kind for kind in _KINDS}
 

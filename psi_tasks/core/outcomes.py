@@ -137,6 +137,16 @@ class Cohort:
     segment_errors: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def document(self) -> dict[str, Any]:
+        """Plain data, for the store."""
+        return vars(self) | {"counts": {key: its.pack() for key, its in self.counts.items()}}
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> Self:
+        counts = {key: OutcomeCounts.unpack(text) for key, text in document["counts"].items()}
+        return cls(**{**document, "counts": counts})
+
+    @property
     def digested(self) -> dict[str, Any]:
         """What a digest covers. Sums are left out, as their last digits differ between scans."""
         counts = {

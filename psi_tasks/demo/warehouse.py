@@ -1,4 +1,4 @@
-"""Synthetic card applications, with three planted incidents."""
+"""Synthetic card applications, and what became of them, with four planted incidents."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,7 @@ from psi_tasks.core.periods import Period
 
 FIRST = Period.parse("2024-01", "monthly")
 PLANTED = (
+    "From 2024-10, fraud that the score cannot see makes it a worse guide. No PSI shows this.",
     "From 2025-01, utilisation creeps up, and the score slowly falls with it.",
     "In 2025-04 and 2025-05, a broken feed leaves 40% of incomes NULL.",
     "From 2025-09, a new channel, `partner`, brings 15% of applications.",
@@ -23,8 +24,10 @@ def fill(engine: Engine, months: Iterable[Period]) -> None:
         newest = None
         if inspect(connection).has_table(_TABLE):
             newest = connection.exec_driver_sql(f"SELECT MAX(scored_at) FROM {_TABLE}").scalar()
-        if frames := [applications(m) for m in months if not newest or str(m) > str(newest)[:7]]:
-            pd.concat(frames).to_sql(_TABLE, connection, if_exists="append", index=False)
+        if new := {m: applications(m) for m in months if not newest or str(m) > str(newest)[:7]}:
+            defaults = (defaults_among(rows, month) for month, rows in new.items())
+            for name, frames in {_TABLE: new.values(), "defaults": defaults}.items():
+                pd.concat(frames).to_sql(name, connection, if_exists="append", index=False)
         connection.exec_driver_sql(f"CREATE INDEX IF NOT EXISTS by_time ON {_TABLE} (scored_at)")
 
 
@@ -55,6 +58,7 @@ def applications(month: Period) -> pd.DataFrame:
     seconds = np.sort(random.randint(0, (month.end - month.start).days * 86_400, size))
     return pd.DataFrame(
         {
+            "application_id": 100_000 * number + np.arange(size),
             "scored_at": pd.Timestamp(month.start) + pd.to_timedelta(seconds, "s"),
             "product": np.where(random.rand(size) < 0.9, "card", "loan"),
             "score": score.round().astype(int),
@@ -66,4 +70,16 @@ def applications(month: Period) -> pd.DataFrame:
             "employment": random.choice(jobs, size, p=[0.68, 0.17, 0.1, 0.05]),
             "channel": channel,
         }
+    )
+
+
+def defaults_among(rows: pd.DataFrame, month: Period) -> pd.DataFrame:
+    """Only the bads are listed. The odds of a default halve with every 30 points."""
+    random = np.random.RandomState(month.start.toordinal())
+    odds = 0.07 * 2 ** ((640 - rows.score) / 30)
+    fraud = 0.05 if str(month) >= "2024-10" else 0
+    bads = rows[random.rand(len(rows)) < odds / (1 + odds) + fraud]
+    after = pd.to_timedelta(random.gamma(3, 45, len(bads)).round(), "D")
+    return pd.DataFrame(
+        {"application_id": bads.application_id, "bad": 1, "defaulted_at": bads.scored_at + after}
     )

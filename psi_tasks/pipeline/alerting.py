@@ -8,13 +8,18 @@ from sqlalchemy import Connection
 
 from psi_tasks.alerts import incidents, messages
 from psi_tasks.alerts.incidents import RUN_FAILED, Incident, Key, Move, Observation, Patience
-from psi_tasks.alerts.observing import observe_failure, observe_run
+from psi_tasks.alerts.observing import (
+    observe_cohort,
+    observe_failure,
+    observe_outcome_failure,
+    observe_run,
+)
 from psi_tasks.alerts.telling import Route, Telling, routes, tell
 from psi_tasks.core.periods import Period
 from psi_tasks.core.redaction import redact
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import findings, outbox, runs, told
+from psi_tasks.store import cohorts, findings, outbox, runs, told
 from psi_tasks.store import incidents as stored_incidents
 
 
@@ -31,6 +36,23 @@ def is_newest(job: Job, connection: Connection, period: Period) -> bool:
 def move_incidents(job: Job, connection: Connection, evaluation: Evaluation) -> None:
     if is_newest(job, connection, evaluation.run.period):
         _move(job, connection, evaluation.run.period, observed(job, evaluation))
+
+
+def move_outcome_incidents(job: Job, connection: Connection, failure: str = "") -> None:
+    """By the newest matured cohort, or by why outcomes could not be counted."""
+    last = job.last_complete()
+    newest = cohorts.newest_matured(connection, job.name, last)
+    before = [i for i in _open(job, connection) if i.key.is_of_cohorts]
+    if failure:
+        seen = observe_outcome_failure(redact(failure))
+    elif newest:
+        seen = observe_cohort(newest.run)
+    else:
+        supersede(job, connection, before, last)
+        return
+    period = newest.run.period if newest else last
+    moves = incidents.moves(before, seen, period, last, Patience())
+    _apply(job, connection, moves, period, seen.baseline)
 
 
 def record_failure(job: Job, period: Period, reason: str) -> None:
@@ -83,11 +105,18 @@ def announce(job: Job, connection: Connection) -> None:
 
 
 def _move(job: Job, connection: Connection, period: Period, seen: Observation) -> None:
-    before = stored_incidents.open_incidents(connection, job.name).values()
+    still_open = _open(job, connection)
+    before = [i for i in still_open if not i.key.is_of_cohorts]
     drifts = any(key.check == "psi" for key in (*seen.wrong, *(i.key for i in before)))
     patience = _patience(job, connection, period) if drifts else Patience()
     moves = incidents.moves(before, seen, period, job.last_complete(), patience)
+    if not job.monitor.outcome:
+        moves += incidents.superseding(i for i in still_open if i.key.is_of_cohorts)
     _apply(job, connection, moves, period, seen.baseline)
+
+
+def _open(job: Job, connection: Connection) -> list[Incident]:
+    return list(stored_incidents.open_incidents(connection, job.name).values())
 
 
 def _patience(job: Job, connection: Connection, period: Period) -> Patience:

@@ -13,7 +13,7 @@ from psi_tasks.pipeline import alerting
 from psi_tasks.pipeline.committing import save_judged_again
 from psi_tasks.pipeline.evaluate import plan_for
 from psi_tasks.pipeline.job import Job
-from psi_tasks.store import findings, incidents, monitors, runs
+from psi_tasks.store import cohorts, findings, incidents, monitors, runs
 from psi_tasks.store.incidents import Event
 
 
@@ -70,11 +70,15 @@ def _put_in_force(
     """If that changes the newest result, the incidents follow it."""
     was_newest = period.length == job.monitor.period and alerting.is_newest(job, connection, period)
     runs.put_in_force(connection, job.name, period, revision)
+    cohorts.put_in_force(connection, job.name, period, in_force=bool(revision))
+    if job.monitor.outcome:
+        alerting.move_outcome_incidents(job, connection)
     if not was_newest:
         return
     still_open = incidents.open_incidents(connection, job.name)
     if not revision:  # What only this period showed was not seen to recover.
-        its_own = [i for i in still_open.values() if i.opened_period == str(period)]
+        opened = (i for i in still_open.values() if i.opened_period == str(period))
+        its_own = [i for i in opened if not i.key.is_of_cohorts]
         alerting.supersede(job, connection, its_own, period)
     for newest in runs.latest(connection, job.name, job.last_complete()):
         evaluation = findings.load(connection, newest, with_bins=False)

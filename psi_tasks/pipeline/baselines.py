@@ -103,4 +103,8 @@ def _finished(job: Job, opened: Opened, measured: freezing.Measured) -> Written:
     rules = {name: monitor.rules(name) for name in [*monitor.feature_names, *monitor.segments]}
     baseline = replace(baseline, learned=learning.updated(baseline.learned, lessons))
     learning.refuse_unlearned(baseline.learned, rules)
+    if monitor.outcome:
+        from psi_tasks.pipeline import outcome_baselines
+
+        baseline = outcome_baselines.frozen(job, monitor.outcome, opened, baseline)
     return Written(baseline, list(learning.advise(lessons, rules)))

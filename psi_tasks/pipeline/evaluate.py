@@ -1,6 +1,7 @@
 """Counts periods in the source and judges them. Nothing is stored here."""
 
 import time
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -38,12 +39,16 @@ def evaluate(
 
     Each is yielded as soon as it is judged, so that the caller can put it on the timeline.
     """
-    remaining = list(periods)
-    while remaining:
-        end = remaining[0].shift(PERIODS_PER_PASS)
-        now = [period for period in remaining if period < end]
+    for now in passes(periods):
         yield from _one_pass(job, plan, now, timeline, periods[-1])
-        remaining = remaining[len(now) :]
+
+
+def passes(periods: Sequence[Period]) -> Iterator[Sequence[Period]]:
+    while periods:
+        end = periods[0].shift(PERIODS_PER_PASS)
+        now = periods[: bisect_left(periods, end)]
+        yield now
+        periods = periods[len(now) :]
 
 
 def _one_pass(

@@ -11,7 +11,7 @@ from psi_tasks.core.runs import Evaluation, History
 from psi_tasks.method import restating
 from psi_tasks.method.plan import Plan
 from psi_tasks.method.timeline import Timeline
-from psi_tasks.pipeline import delivery
+from psi_tasks.pipeline import delivery, outcomes
 from psi_tasks.pipeline.committing import BeforeItBegan, Stored, commit, judge_again
 from psi_tasks.pipeline.evaluate import evaluate, plan_for
 from psi_tasks.pipeline.job import Job
@@ -22,8 +22,8 @@ class Ran(NamedTuple):
     #: The period is last, after any that `lookback` recounted.
     stored: Sequence[Stored]
     sent: int = 0
-    #: Why a message is still in the outbox.
-    undelivered: PsiError | None = None
+    #: Why a message is still in the outbox, or outcomes could not be counted.
+    problem: PsiError | None = None
 
 
 class _Work(NamedTuple):
@@ -37,10 +37,22 @@ def run(job: Job, period: Period, force: bool = False) -> Ran:
     job.refuse_unfinished(period, "Use --preview to see it so far, without storing it.")
     with paging_on_failure(job, period):
         stored = store(job, period, force)
+    # A page does not wait for outcomes, which may be slow to count.
+    sent, undelivered = _delivered(job)
+    uncounted = outcomes.after_run(job, period, force)
+    if job.monitor.outcome and not undelivered:
+        more, undelivered = _delivered(job)
+        sent += more
+    if undelivered and uncounted:
+        job.note(str(uncounted))
+    return Ran(stored, sent, undelivered or uncounted)
+
+
+def _delivered(job: Job) -> tuple[int, PsiError | None]:
     try:
-        return Ran(stored, delivery.deliver(job))
+        return delivery.deliver(job), None
     except PsiError as error:
-        return Ran(stored, undelivered=error)
+        return 0, error
 
 
 @contextmanager
@@ -76,6 +88,8 @@ def backfill(
     for period, plan, need in () if recount or force else work:
         if need == "judge" and (stored_again := judge_again(job, plan, period)):
             yield stored_again
+    if uncounted := outcomes.after_backfill(job, periods, force):
+        raise uncounted
 
 
 def preview(job: Job, period: Period, version: str | None = None) -> Evaluation:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from psi_tasks import expectations
+from psi_tasks.config.outcome import Outcome
 from psi_tasks.core.bins import NumericBins
 from psi_tasks.core.errors import ConfigError, PsiError
 from psi_tasks.core.periods import Period, bounds_of
@@ -50,6 +51,11 @@ def validate(job: Job, offline: bool = False) -> Validation:
     if latest:
         found.problems += [ConfigError(e) for errors in latest.unfrozen for e in errors.values()]
         found.notes += latest.ignored_settings()
+    if latest and monitor.outcome:
+        from psi_tasks.pipeline.outcome_baselines import serving_baseline
+
+        with found.step():
+            serving_baseline(job, monitor.outcome, latest.baseline.version)
     if not (monitor.notify.page or monitor.notify.digest):
         found.notes.append("`notify` names no channel, so nobody will hear of drift.")
     if offline:
@@ -61,6 +67,8 @@ def validate(job: Job, offline: bool = False) -> Validation:
             baselines.refuse_changed(connection, job.name, plan.baseline)
     with found.step(), job.table() as table:
         _check_source(job, table, latest, found)
+        if monitor.outcome:
+            _check_labels(job, table, monitor.outcome)
     _check_channels(job, found)
     return found
 
@@ -91,6 +99,16 @@ def _check_source(job: Job, table: Table, plan: Plan | None, found: Validation) 
         with found.step():
             stated = job.monitor.feature(name).stated_type == "numeric"
             rows.locate(name, isinstance(bins[name], NumericBins) if name in bins else stated)
+
+
+def _check_labels(job: Job, table: Table, outcome: Outcome) -> None:
+    from psi_tasks.sources.outcomes import open_labels
+
+    table.dry_run = True
+    with open_labels(table, outcome, job.monitor.source, job.project.folder) as labelled:
+        for key in outcome.join.key if outcome.join else ():
+            for side in (table, labelled.labels):
+                side.columns.find(key)
 
 
 def _check_channels(job: Job, found: Validation) -> None:

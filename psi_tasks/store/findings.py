@@ -29,7 +29,10 @@ def save(connection: Connection, run_id: int, evaluation: Evaluation) -> None:
         connection,
         findings,
         ["run_id", "finding", "checks", "check_details", *_PLAIN],
-        [(run_id, i, ",".join(f.failed_checks), _as_json(f.checks), *plain(f)) for i, f in found],
+        [
+            (run_id, i, ",".join(f.failed_checks), checks_as_json(f.checks), *plain(f))
+            for i, f in found
+        ],
     )
     _insert(
         connection,
@@ -45,7 +48,7 @@ def save(connection: Connection, run_id: int, evaluation: Evaluation) -> None:
     )
 
 
-def _as_json(checks: Sequence[Check]) -> str:
+def checks_as_json(checks: Sequence[Check]) -> str:
     return json.dumps([check._asdict() for check in checks], ensure_ascii=False) if checks else "[]"
 
 

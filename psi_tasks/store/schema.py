@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration.
-HEAD = "0002"
+HEAD = "0003"
 #: Not Alembic's default, so that the store can share a database with Airflow.
 VERSION_TABLE = "psi_schema_version"
 
@@ -163,6 +163,68 @@ expectations = Table(
     Column("critical", Boolean, nullable=False),
     Column("passed", Boolean, nullable=False),
     Column("detail", Text, nullable=False),
+)
+
+cohorts = Table(
+    "psi_cohorts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("monitor", Text, nullable=False),
+    Column("period", Text, nullable=False),
+    Column("period_start", Date, nullable=False),
+    Column("period_length", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("is_current", Boolean, nullable=False),
+    Column("baseline", Text, nullable=False),
+    Column("baseline_digest", Text, nullable=False),
+    Column("selection", Text, nullable=False),
+    Column("result_digest", Text, nullable=False),
+    Column("matures_on", Date, nullable=False),
+    Column("sql", Text, nullable=False),
+    Column("product_version", Text, nullable=False),
+    Column("scanned_at", Instant, nullable=False),
+    Column("counts", JSON, nullable=False),
+    UniqueConstraint("monitor", "period", "revision", name="psi_cohorts_revision"),
+)
+
+cohort_results = Table(
+    "psi_cohort_results",
+    metadata,
+    Column("cohort_id", ForeignKey(cohorts.c.id), primary_key=True),
+    Column("result", Integer, primary_key=True),
+    Column("segment", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in ("rows", "labelled_rows", "bads")),
+    *(Column(name, Double) for name in ("expected_bads", "auc", "auc_se", "gini", "ks", "iv")),
+    *(Column(name, Double) for name in ("hosmer_lemeshow", "baseline_gini", "expected_gini")),
+    Column("pooled_periods", Integer, nullable=False),
+    Column("note", Text),
+    Column("checks", Text, nullable=False),
+    Column("check_details", Text, nullable=False),
+)
+
+cohort_bands = Table(
+    "psi_cohort_bands",
+    metadata,
+    Column("cohort_id", ForeignKey(cohorts.c.id), primary_key=True),
+    Column("result", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("label", Text, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in ("rows", "bads", "unlabelled_rows")),
+    Column("expected_bads", Double, nullable=False),
+    *(Column(name, Double) for name in ("lift", "p_value", "binomial_p_value")),
+)
+
+vintages = Table(
+    "psi_vintages",
+    metadata,
+    Column("monitor", Text, primary_key=True),
+    Column("period", Text, primary_key=True),
+    Column("on_book", Integer, primary_key=True),
+    Column("period_start", Date, nullable=False),
+    Column("bads", BigInteger, nullable=False),
+    Column("rows", BigInteger, nullable=False),
+    Column("bad_rate", Double, nullable=False),
 )
 
 incidents = Table(

@@ -30,7 +30,12 @@ def test_the_migrations_make_the_schema_that_the_code_expects(store):
         options = {"version_table": schema.VERSION_TABLE, "compare_type": True}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
-        assert set(inspect(connection).get_view_names()) == {"psi_results", "psi_bins"}
+        assert set(inspect(connection).get_view_names()) == {
+            "psi_results",
+            "psi_bins",
+            "psi_outcomes",
+            "psi_outcome_bands",
+        }
         assert context.get_current_revision() == schema.HEAD
     assert ScriptDirectory(migrations.__path__[0]).get_current_head() == schema.HEAD
 

@@ -6,7 +6,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from psi_tasks.config import Smoothing
-from psi_tasks.core.outcomes import Vintage
 from psi_tasks.method.drift import contributions
 
 
@@ -104,11 +103,6 @@ def odds_ratio(rate: float, against: float) -> float:
     """Rounded, so that a sum's last digits never carry it across a threshold."""
     above, below = rate * (1 - against), against * (1 - rate)
     return round(above / below, 9) if below else math.inf if above else 1.0
-
-
-def vintage_curve(vintage: Vintage) -> list[float]:
-    """The cumulative bad rate of the labelled rows, by periods on book."""
-    return [b / vintage.labelled for b in accumulate(vintage.bads)] if vintage.labelled else []
 
 
 def associated_shift(

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from psi_tasks.config.outcome import Outcome
+from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.outcomes import Cohort, OutcomeCounts, OutcomeReference, Scale
 from psi_tasks.core.periods import Period
@@ -58,15 +59,34 @@ def refuse_immature(outcome: Outcome, periods: Sequence[Period], today: date) ->
     if periods and outcome.wait.is_pending(last := periods[-1], today):
         raise ConfigError(
             f"The outcomes of {last} mature only on {outcome.wait.matures_on(last)}. "
-            f"End the baseline at {outcome.wait.newest_matured(last, today)} or earlier."
+            f"End the baseline at {outcome.wait.newest_matured(last, today)} or earlier. Or "
+            "leave `outcome` out for now, and add it then with `psi baseline extend`."
         )
 
 
-def refuse_other_definition(outcome: Outcome, reference: OutcomeReference) -> None:
-    for key, value in outcome.definition.items():
-        if reference.definition.get(key) != value:
-            changed = "`horizon` or `known_at`" if key == "horizon" else f"`{key}`"
-            raise ConfigError(
-                f"outcome: {changed} has changed since the baseline's outcomes were counted, so "
-                "the two sides would differ. Change it back, or make a new baseline version."
-            )
+def serving(outcome: Outcome, score: str, versions: Sequence[Baseline]) -> Baseline | None:
+    """The version whose outcomes a cohort is judged against.
+
+    `versions` are the one that governs it, then those listed later. One that extends it serves
+    too. None if its model has been replaced, and never had outcomes.
+    """
+    own = _score_of(versions[0], score)
+    alike = [baseline for baseline in versions if _score_of(baseline, score) == own]
+    for baseline in alike:
+        if baseline.outcomes and baseline.outcomes.definition == outcome.definition:
+            return baseline
+    if (last := alike[-1]) is not versions[-1]:
+        return None
+    problem = f"Baseline {last.version} has no outcomes"
+    if last.outcomes:
+        key = next(k for k, v in outcome.definition.items() if last.outcomes.definition[k] != v)
+        changed = "`horizon` or `known_at`" if key == "horizon" else f"`{key}`"
+        problem = f"outcome: {changed} has changed since baseline {last.version} counted outcomes"
+    raise ConfigError(
+        f"{problem}. Count them with `psi baseline extend {last.monitor} {last.version} "
+        "--version NEW`, and list the new version under `baselines`."
+    )
+
+
+def _score_of(baseline: Baseline, score: str) -> tuple[object, object]:
+    return baseline.bins.get(score), baseline.profile.histograms[WHOLE].get(score)

@@ -7,16 +7,19 @@ from hypothesis import strategies as st
 from scipy.stats import beta
 
 from psi_tasks.config.outcome import Outcome
+from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.bins import NumericBins
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.outcome_results import outcome_digest
 from psi_tasks.core.outcomes import Cohort, OutcomeCounts, Scale, Vintage
 from psi_tasks.core.periods import Period
+from psi_tasks.core.profile import Profile
 from psi_tasks.method.drift import g_test
 from psi_tasks.method.outcomes.expectation import Expectation
-from psi_tasks.method.outcomes.figures import associated_shift, vintage_curve
+from psi_tasks.method.outcomes.figures import associated_shift
 from psi_tasks.method.outcomes.judge import judge_cohort
-from psi_tasks.method.outcomes.reference import freeze, refuse_immature, refuse_other_definition
+from psi_tasks.method.outcomes.record import curve
+from psi_tasks.method.outcomes.reference import freeze, refuse_immature, serving
 
 SCALE = Scale((), NumericBins((1.0, 2.0, 3.0)), True)
 BADS = (100, 200, 400, 800)
@@ -162,10 +165,19 @@ def test_both_sides_must_have_the_same_horizon():
     outcome = Outcome(column="bad", horizon="12 months", higher_score="riskier", known_at="on")
     with pytest.raises(ConfigError, match=r"only on 2025-02-01\. End the baseline at 2023-12"):
         refuse_immature(outcome, [Period.named("2024-01")], date(2025, 1, 31))
-    reference = replace(REFERENCE, definition=outcome.definition)
-    refuse_other_definition(outcome.model_copy(update={"horizon": "1 year"}), reference)
+    made = replace(REFERENCE, definition=outcome.definition)
+    v1 = Baseline("m", "v1", None, {}, Profile.total([]), outcomes=made)
+    assert serving(outcome.model_copy(update={"horizon": "1 year"}), "score", [v1]) is v1
     with pytest.raises(ConfigError, match="`horizon` or `known_at` has changed"):
-        refuse_other_definition(outcome.model_copy(update={"horizon": "6 months"}), reference)
+        serving(outcome.model_copy(update={"horizon": "6 months"}), "score", [v1])
+
+
+def test_a_replaced_model_is_not_judged_against_its_successors_outcomes():
+    outcome = Outcome(column="bad", horizon="12 months", higher_score="riskier")
+    old = Baseline("m", "v1", None, {"score": NumericBins((1,))}, Profile.total([]))
+    extended = replace(old, outcomes=replace(REFERENCE, definition=outcome.definition))
+    assert serving(outcome, "score", [old, extended]) is extended
+    assert serving(outcome, "score", [old, replace(extended, bins={})]) is None
 
 
 def test_late_labels_change_the_digest_and_a_sums_last_digits_do_not():
@@ -200,8 +212,9 @@ def test_a_cohort_just_like_its_baseline_keeps_its_gini_and_its_calibration(bads
 
 
 def test_a_vintage_curve_is_the_cumulative_bad_rate_of_labelled_rows():
-    assert vintage_curve(Vintage(250, 200, (0, 2, 6))) == [0, 0.01, 0.04]
-    assert vintage_curve(Vintage(250, 0, (0, 0))) == []
+    points = curve(Vintage(250, 200, (0, 2, 6)), REFERENCE, pending=False)
+    assert [point.bad_rate for point in points] == [0, 0.01, 0.04]
+    assert curve(Vintage(250, 0, (0, 0)), REFERENCE, pending=False) == []
 
 
 def test_associated_shift_is_the_move_in_shares_times_each_bins_mean_score():

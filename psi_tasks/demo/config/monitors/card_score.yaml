@@ -10,6 +10,16 @@ timezone: UTC
 
 # The model's output. Its drift pages; the other features' drift goes to the digest.
 score: score
+cutoff: 600                             # the share of scores at or above it is reported
+
+# Whether the model still works, once a month's applications have had time to go bad.
+outcome:
+  join: {table: defaults, key: application_id}
+  column: bad
+  unmatched: good                       # that table lists only the bads
+  known_at: defaulted_at
+  horizon: 6 months
+  higher_score: safer
 
 features:
   score: {thresholds: {warn: 0.05, alert: 0.1}}   # tighter than the rest
