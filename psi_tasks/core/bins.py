@@ -77,6 +77,11 @@ class NumericBins:
         cuts |= {Cut(value, side) for value in self.heavy for side in (False, True)}
         return [*sorted(cuts), EVERYTHING]
 
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """Each range's two ends."""
+        return list(pairwise([-math.inf, *(cut.value for cut in self._range_ends)]))
+
     @cached_property
     def questions(self) -> tuple[Cut, ...]:
         """Ascending cuts. The last counts every value that is not missing."""

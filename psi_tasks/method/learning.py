@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from psi_tasks.config import Checks, Rules, Thresholds
+from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.learned import Learned
-from psi_tasks.core.profile import Profile
+from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.words import few
+from psi_tasks.method.blinding import psi_of_one_deviation
 from psi_tasks.method.judge import whole_drafts
 from psi_tasks.method.measuring import Draft
 from psi_tasks.method.standard import Standard
@@ -18,8 +20,6 @@ from psi_tasks.method.standard import Standard
 FEWEST_PERIODS = 8
 _PERCENTILE = 0.95
 _WARN_FACTOR, _ALERT_FACTOR = 1.25, 2.0
-#: Moving a normal feature by one standard deviation gives a PSI of about this.
-_LARGE_SHIFT = 1.0
 
 
 class Lesson(NamedTuple):
@@ -89,7 +89,9 @@ def refuse_unlearned(learned: Mapping[str, Learned], rules: Mapping[str, Rules])
         )
 
 
-def advise(lessons: Mapping[str, Lesson], rules: Mapping[str, Rules]) -> Iterator[str]:
+def advise(
+    lessons: Mapping[str, Lesson], rules: Mapping[str, Rules], baseline: Baseline
+) -> Iterator[str]:
     """`rules` are the monitor's own, before anything learned."""
     asked = {name for name in lessons if rules[name].thresholds.learned}
     crossing = [name for name, lesson in lessons.items() if lesson.crosses and name not in asked]
@@ -99,14 +101,21 @@ def advise(lessons: Mapping[str, Lesson], rules: Mapping[str, Rules]) -> Iterato
             "ordinary periods will be flagged. `thresholds: learned` uses the wider ones that "
             "are frozen in this file. For a seasonal feature, see also `reference: last_year`."
         )
+    learning = lessons.keys() if crossing else asked
     blinded = [
-        f"{name} (alert at {alert:.3g})"
-        for name, lesson in lessons.items()
-        if (crossing or name in asked)
-        and (alert := lesson.learned.limits.get("alert", 0)) > _LARGE_SHIFT
+        f"{name} (alert at {lessons[name].learned.limits['alert']:.3g})"
+        for name in baseline.bins
+        if name in learning and _blinds(lessons[name].learned, baseline, name, rules[name])
     ]
     if blinded:
         yield (
             f"Learned thresholds {'would blind' if crossing else 'blind'} {', '.join(blinded)}: "
-            f"a shift of one standard deviation gives a PSI of only about {_LARGE_SHIFT:g}."
+            "a shift of one standard deviation would not even warn."
         )
+
+
+def _blinds(learned: Learned, baseline: Baseline, name: str, rules: Rules) -> bool:
+    counts = baseline.profile.histograms[WHOLE][name]
+    return "alert" in learned.limits and (
+        learned.limits["warn"] > psi_of_one_deviation(baseline.bins[name], counts, rules.smoothing)
+    )

@@ -107,4 +107,4 @@ def _finished(job: Job, opened: Opened, measured: freezing.Measured) -> Written:
         from psi_tasks.pipeline import outcome_baselines
 
         baseline = outcome_baselines.frozen(job, monitor.outcome, opened, baseline)
-    return Written(baseline, list(learning.advise(lessons, rules)))
+    return Written(baseline, list(learning.advise(lessons, rules, baseline)))

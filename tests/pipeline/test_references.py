@@ -226,7 +226,8 @@ def test_the_bikes_seasons_raise_few_alerts_and_a_planted_shift_always_does(work
         source = {"path": f"../{name}.parquet", "time_column": "ts"}
         settings = {"period": "weekly", "features": features, "thresholds": "learned"}
         workspace.monitor(name, source=source, **settings)
-        assert "temp (alert at 12." in workspace.baseline("2011-W01", "2011-W52", name=name).err
+        advice = workspace.baseline("2011-W01", "2011-W52", name=name).err
+        assert "temp (alert at 12.6)" in advice and "score (" not in advice
         workspace.psi("backfill", name, "--from", "2012-W01", "--to", "2012-W52")
         found[name] = [r for r in workspace.results(name=name) if r["status"] == "alert"]
     assert len({r["period"] for r in found["real"]}) <= 3
