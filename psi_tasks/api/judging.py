@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 from psi_tasks.api.comparison import Comparison
@@ -12,7 +11,7 @@ from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.findings import Finding
 from psi_tasks.method.judge import judge, looked_into
 from psi_tasks.method.standard import Standard
-from psi_tasks.sources.rows import Rows, Unbinned
+from psi_tasks.sources.rows import Rows, SecondLook
 
 
 class Actual(NamedTuple):
@@ -48,13 +47,13 @@ def judged(
     standard: Standard, actual: Actual, errors: Mapping[str, str], unfit: Mapping[str, str]
 ) -> Comparison:
     """All groups are counted in one pass. `errors` are of the expected side."""
-    tally, unbinned = actual.rows.count(standard.bins), Unbinned(actual.rows)
+    tally, look = actual.rows.count(standard.bins), SecondLook(actual.rows)
     findings: list[Finding] = []
     groups = []
     for index, value in enumerate(actual.groups):
         profile = tally.profile(index)
         profile = replace(profile, errors={**profile.errors, **errors})
-        found = judge(standard, looked_into(standard, profile, partial(unbinned.of, period=index)))
+        found = judge(standard, looked_into(standard, profile, look, index))
         findings += found
         groups += [value] * len(found)
     if all(finding.status == "error" for finding in findings):

@@ -1,6 +1,6 @@
 """Profile: one period's histograms, for every segment and feature."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -22,6 +22,8 @@ class Profile:
     segment_errors: Mapping[str, str] = field(default_factory=dict)
     #: For some features, the whole population's rows by category in the (other) bin.
     unbinned: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    #: For features that are out of range, bounds on the whole population's ordinary values.
+    reach: Mapping[str, Sequence[float]] = field(default_factory=dict)
     #: The moving references that the period is judged against, by name.
     references: Mapping[str, "Referred"] = field(default_factory=dict)
     #: By segment key, for a monitor with an `outcome` or a `cutoff`.

@@ -2,15 +2,15 @@
 
 import heapq
 import math
+import sys
 import unicodedata
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
 from psi_tasks.config import Checks
-from psi_tasks.core.bins import Bins, CategoryBins, Histogram, NumericBins
+from psi_tasks.core.bins import Bins, CategoryBins, Histogram, NumericBins, code
 from psi_tasks.core.edges import short_edges, short_labels
-from psi_tasks.core.limits import MAX_FEATURES
 from psi_tasks.method.drift import g_test
 
 #: Past this share of the baseline, the (other) bin can hide a change.
@@ -51,13 +51,13 @@ def feature_changes(
     actual: Histogram,
     checks: Checks,
     unbinned: Mapping[str, int],
+    reach: Sequence[float] = (),
     is_score: bool = False,
 ) -> Iterator[Change]:
-    """`unbinned` counts the values behind the period's (other) bin, where they are known.
+    """`unbinned` and `reach` are as in a Profile, where they are known.
 
     An outage is measured against the baseline, as a moving reference would soon take it for usual.
     """
-    sides = (expected, actual)
     if checks.missing_rate:
         before, after = (_Rate(h.counts[-1], h.rows) for h in (baseline, actual))
         change = _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
@@ -67,10 +67,7 @@ def feature_changes(
         yield collapse
     if isinstance(bins, NumericBins):
         if checks.out_of_range and bins.limits:
-            ranges = len(bins.bins) - len(bins.special) - 1
-            before, after = (_Rate(h.below + h.above, sum(h.counts[:ranges])) for h in sides)
-            what = _outside(*bins.limits)
-            yield _change("out_of_range", what, before, after, checks.out_of_range)
+            yield _out_of_range(bins, expected, actual, checks.out_of_range, reach)
     elif checks.unseen_categories:
         yield _unseen(bins, expected, actual, checks.unseen_categories, unbinned)
 
@@ -84,10 +81,39 @@ def _collapse(bins: Bins, expected: Histogram, actual: Histogram) -> Change | No
     return _change("collapsed", f"in {short_labels(bins.bins)[fullest]}", before, after, 0)
 
 
-@lru_cache(MAX_FEATURES)
-def _outside(low: float, high: float) -> str:
-    texts = short_edges([low, high])
-    return f"outside {texts[low]} to {texts[high]}"
+def _out_of_range(
+    bins: NumericBins, expected: Histogram, actual: Histogram, least: float, reach: Sequence[float]
+) -> Change:
+    before, after = (_beyond(bins, h, h.below + h.above) for h in (expected, actual))
+    change = _change("out_of_range", "out of range", before, after, least)
+    if not (change.detail and bins.limits):
+        return change
+    texts, said = short_edges(bins.limits), []
+    for end, (side, how_far) in enumerate([("below", "down to"), ("above", "up to")]):
+        was, now = (_beyond(bins, h, getattr(h, side)).share for h in (expected, actual))
+        if now - was >= change.size / 4:
+            far = f", {how_far} {code(reach[end])}" if reach else ""
+            said.append(f"{now:.1%} {side} {texts[bins.limits[end]]}{far}")
+    return change._replace(detail=f"{change.detail}: {' and '.join(said)}")
+
+
+def _beyond(bins: NumericBins, histogram: Histogram, rows: int) -> _Rate:
+    return _Rate(rows, sum(histogram.counts[: -len(bins.special) - 1]))
+
+
+def is_out_of_range(
+    bins: NumericBins, expected: Histogram, actual: Histogram, checks: Checks
+) -> bool:
+    """Whether `out_of_range` is material, and so needs to know how far the values reach."""
+    least = checks.out_of_range
+    return bool(least and _out_of_range(bins, expected, actual, least, ()).detail)
+
+
+def rounded_outwards(least: float, most: float) -> tuple[float, float]:
+    """To three digits, so that no row's own value is kept."""
+    low, high = Context(3, ROUND_FLOOR), Context(3, ROUND_CEILING)
+    top = min(float(high.create_decimal(repr(most))), sys.float_info.max)
+    return max(float(low.create_decimal(repr(least))), -sys.float_info.max), top
 
 
 def other_is_large(actual: Histogram, checks: Checks) -> bool:

@@ -1,31 +1,51 @@
 """Turns a period's Profile into Findings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from psi_tasks.core.bins import CategoryBins
 from psi_tasks.core.findings import Check, Finding
 from psi_tasks.core.profile import WHOLE, Profile, segment_key
 from psi_tasks.method import drift
-from psi_tasks.method.checks import commonest, other_is_large
+from psi_tasks.method.checks import commonest, is_out_of_range, other_is_large, rounded_outwards
 from psi_tasks.method.measuring import Draft, draft, unmeasured
 from psi_tasks.method.mix import mixes
 from psi_tasks.method.standard import Standard
 
-#: Given features and their binned categories, the rows of each other category.
-LookUp = Callable[[Mapping[str, tuple[str, ...]]], Mapping[str, Mapping[str, int]]]
+
+class LookUp(Protocol):
+    """A second look at the rows, for the few features whose findings need it."""
+
+    def categories(
+        self, known: Mapping[str, Collection[str]], period: int
+    ) -> Mapping[str, Mapping[str, int]]:
+        """The rows of each category other than the known ones."""
+
+    def extremes(
+        self, special: Mapping[str, Collection[float]], period: int
+    ) -> Mapping[str, tuple[float, float]]:
+        """The least and the greatest value that is finite and not special."""
 
 
-def looked_into(standard: Standard, counted: Profile, look_up: LookUp) -> Profile:
-    """The profile, with the commonest values behind each (other) bin that is large."""
-    wanted = {
-        name: bins.names
-        for name, histogram in counted.histograms[WHOLE].items()
-        if isinstance(bins := standard.bins[name], CategoryBins)
-        and other_is_large(histogram, standard.rules[name].checks)
-    }
-    found = look_up(wanted)
-    return replace(counted, unbinned={n: dict(commonest(found.get(n, {}))) for n in wanted})
+def looked_into(standard: Standard, counted: Profile, look_up: LookUp, period: int = 0) -> Profile:
+    """With the commonest values in each large (other) bin, and the reach of those out of range."""
+    large: dict[str, tuple[str, ...]] = {}
+    stretched = {}
+    for name, histogram in counted.histograms[WHOLE].items():
+        bins, checks = standard.bins[name], standard.rules[name].checks
+        if isinstance(bins, CategoryBins):
+            large |= {name: bins.names} if other_is_large(histogram, checks) else {}
+        elif (frozen := standard.baseline.histograms[WHOLE].get(name)) and is_out_of_range(
+            bins, frozen, histogram, checks
+        ):
+            stretched[name] = bins.codes
+    found, extremes = look_up.categories(large, period), look_up.extremes(stretched, period)
+    return replace(
+        counted,
+        unbinned={name: dict(commonest(found[name])) for name in large},
+        reach={name: rounded_outwards(*ends) for name, ends in extremes.items()},
+    )
 
 
 def judge(standard: Standard, actual: Profile, shared: Sequence[Check] = ()) -> list[Finding]:

@@ -55,7 +55,10 @@ def draft(standard: Standard, actual: Profile, key: str, name: str) -> Draft:
     if (is_score := name == standard.score) and key in actual.scores:
         finding = replace(finding, **actual.scores[key]._asdict())
     unbinned = actual.unbinned.get(name, {}) if key == WHOLE else {}
-    changes = feature_changes(bins, frozen, expected, counted, rules.checks, unbinned, is_score)
+    reach = actual.reach.get(name, ()) if key == WHOLE else ()
+    changes = feature_changes(
+        bins, frozen, expected, counted, rules.checks, unbinned, reach, is_score
+    )
     return Draft(finding, list(changes))
 
 

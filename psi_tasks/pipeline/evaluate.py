@@ -4,7 +4,6 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from psi_tasks import expectations
 from psi_tasks.core.periods import Period, bounds_of
@@ -21,7 +20,7 @@ from psi_tasks.pipeline.census import census_for
 from psi_tasks.pipeline.job import Job
 from psi_tasks.pipeline.profiles import Profiles
 from psi_tasks.pipeline.references import References, as_before, in_store
-from psi_tasks.sources.rows import Unbinned
+from psi_tasks.sources.rows import SecondLook
 
 #: A pass over the source covers at most this many periods, which bounds memory and lost work.
 PERIODS_PER_PASS = 64
@@ -65,13 +64,13 @@ def _one_pass(
         summaries = scores.of_periods(job, plan, table, bounds_of(span))
         sql = redact(";\n\n".join(table.statements))
         scan = Scan(sql, scanned_at, time.perf_counter() - started)
-        unbinned, earlier = Unbinned(rows), Profiles(job, plan, timeline.history, table)
+        look, earlier = SecondLook(rows), Profiles(job, plan, timeline.history, table)
         known = in_store(job, plan, periods)
         references = References(job, plan, table, timeline, periods, known)
         for period in periods:
             index = span.index(period)
             profile = plan.complete(replace(tally.profile(index), scores=summaries.get(index, {})))
-            profile = looked_into(plan.standard(), profile, partial(unbinned.of, period=index))
+            profile = looked_into(plan.standard(), profile, look, index)
             total = profile.rows[WHOLE]
             results = expectations.run(job.monitor, job.project.folder, table, period, total)
             expected = timeline.expected(period, total)

@@ -1,7 +1,7 @@
 """The NumPy loops that answer the bins' questions for one array."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,21 @@ def count_categories(coded: Coded, bins: CategoryBins, groupings: Sequence[Group
     for counts in answers:
         counts[:, other] = counts.sum(axis=1)
     return answers
+
+
+def extremes_by_group(
+    values: Floats, special: Collection[float], groups: Groups
+) -> list[tuple[float, float]]:
+    """Of the finite, ordinary values. A group that has none gets infinity, then -infinity."""
+    ordinary = np.isfinite(values) & ~np.isin(values, list(special))
+    lows, highs = np.full(groups.size, np.inf), np.full(groups.size, -np.inf)
+    if groups.ids is None:
+        kept = values if ordinary.all() else values[ordinary]
+        lows[:], highs[:] = kept.min(initial=np.inf), kept.max(initial=-np.inf)
+    else:
+        np.minimum.at(lows, groups.ids[ordinary], values[ordinary])
+        np.maximum.at(highs, groups.ids[ordinary], values[ordinary])
+    return list(zip(lows.tolist(), highs.tolist(), strict=True))
 
 
 def _inclusive(cut: Cut) -> float:

@@ -17,6 +17,8 @@ from psi_tasks.sources.columns import Column, Columns
 FIRST_ROWS = 2_000
 
 Counts = NDArray[np.int64]
+#: The least and the greatest value, by period and feature.
+Extremes = dict[tuple[int, str], tuple[float, float]]
 #: Given a feature and its number of ordinary values, the ranks to look up.
 RankChooser = Callable[[str, int], Sequence[int]]
 
@@ -142,6 +144,9 @@ class Rows(Protocol):
     ) -> dict[str, OrderStatistics]:
         """For each numeric feature, given its special codes."""
 
+    def extremes(self, special: Mapping[str, Collection[float]]) -> Extremes:
+        """Of each numeric feature's finite values, given its special codes."""
+
     def frequencies(
         self, known: Mapping[str, Collection[str]]
     ) -> dict[tuple[int, str], Counter[str]]:
@@ -156,14 +161,29 @@ def _name(value: object) -> str | None:
 
 
 @dataclass
-class Unbinned:
-    """Looks up the values behind (other) bins, once a feature for all of the rows' periods."""
+class SecondLook:
+    """Looks up what counts do not tell, once a feature for all of the rows' periods."""
 
     rows: Rows
     _asked: set[str] = field(default_factory=set)
-    _found: dict[tuple[int, str], Counter[str]] = field(default_factory=dict)
+    _categories: dict[tuple[int, str], Counter[str]] = field(default_factory=dict)
+    _extremes: Extremes = field(default_factory=dict)
 
-    def of(self, known: Mapping[str, Collection[str]], period: int = 0) -> dict[str, Counter[str]]:
-        self._found |= self.rows.frequencies({n: known[n] for n in known if n not in self._asked})
-        self._asked.update(known)
-        return {name: self._found.get((period, name), Counter()) for name in known}
+    def categories(
+        self, known: Mapping[str, Collection[str]], period: int
+    ) -> dict[str, Counter[str]]:
+        if new := self._unasked(known):
+            self._categories |= self.rows.frequencies(new)
+        return {name: self._categories.get((period, name), Counter()) for name in known}
+
+    def extremes(
+        self, special: Mapping[str, Collection[float]], period: int
+    ) -> dict[str, tuple[float, float]]:
+        if new := self._unasked(special):
+            self._extremes |= self.rows.extremes(new)
+        return {name: ends for name in special if (ends := self._extremes.get((period, name)))}
+
+    def _unasked(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
+        new = {name: its for name, its in wanted.items() if name not in self._asked}
+        self._asked.update(new)
+        return new

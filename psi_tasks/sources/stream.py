@@ -18,8 +18,8 @@ from psi_tasks.core.profile import OrderStatistics
 from psi_tasks.sources.arrays import Coded, Indices, as_codes, as_numbers, to_numpy
 from psi_tasks.sources.callers import Caller
 from psi_tasks.sources.columns import Column, Columns
-from psi_tasks.sources.kernels import Groups, count_categories, count_numbers
-from psi_tasks.sources.rows import Batch, Counts, RankChooser, Rows, Tally, Wanted
+from psi_tasks.sources.kernels import Groups, count_categories, count_numbers, extremes_by_group
+from psi_tasks.sources.rows import Batch, Counts, Extremes, RankChooser, Rows, Tally, Wanted
 from psi_tasks.sources.spool import Sample, Spool
 
 _THREADS = min(os.cpu_count() or 1, 4)
@@ -60,6 +60,17 @@ class StreamedRows(Rows):
                 return samples[name].order_statistics(partial(choose, name))
 
             return dict(zip(samples, each(finish, rows, samples), strict=True))
+
+    def extremes(self, special: Mapping[str, Collection[float]]) -> Extremes:
+        found: Extremes = {}
+        for batch in self.read([self.locate(name, True) for name in special]):
+            groups, keys, _ = _group(batch, None)
+            for (name, codes), array in zip(special.items(), batch.arrays, strict=True):
+                ends = extremes_by_group(as_numbers(array).values, codes, groups)
+                for (period, _), (low, high) in zip(keys, ends, strict=False):
+                    least, most = found.get((period, name), (low, high))
+                    found[period, name] = min(least, low), max(most, high)
+        return {key: (low, high) for key, (low, high) in found.items() if low <= high}
 
     def frequencies(
         self, known: Mapping[str, Collection[str]]

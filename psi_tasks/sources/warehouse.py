@@ -16,11 +16,12 @@ from psi_tasks.core.profile import WHOLE, OrderStatistics, Ranked
 from psi_tasks.sources.columns import NUMBER_KINDS, Column, Columns
 from psi_tasks.sources.database import PERIOD, Select, Term, alias
 from psi_tasks.sources.dialects import Dialect
-from psi_tasks.sources.rows import Counts, RankChooser, Rows, Tally, Wanted
+from psi_tasks.sources.rows import Counts, Extremes, RankChooser, Rows, Tally, Wanted
 
 # What every supported engine accepts in one statement. ClickHouse stops at 256 KiB.
 _AGGREGATES_PER_STATEMENT = 1000
 _BYTES_PER_STATEMENT = 150_000
+_EXTREMES_PER_STATEMENT = 100
 # NULL and NaN, or 0 and -0, may come back as two groups with one name.
 _TWIN_GROUPS = 2
 _LARGEST = float(np.finfo(np.float64).max)
@@ -165,8 +166,7 @@ class WarehouseRows(Rows):
 
     def _at(self, name: str, special: Collection[float], ranks: Sequence[int]) -> dict[int, Ranked]:
         """Integer ranks over distinct values: engines' own percentiles differ."""
-        ordinary = f"{_FIRST} >= {self._number(-_LARGEST)} AND {_FIRST} <= {self._number(_LARGEST)}"
-        ordinary += "".join(f" AND {_FIRST} <> {self._number(code)}" for code in special)
+        ordinary = self._ordinary(_FIRST, special)
         # Flat, since a thousand ORs would nest too deeply for some parsers.
         next_rank = " ".join(f"WHEN w.upto - w.n < {rank} THEN {rank}" for rank in sorted(ranks))
         rows = self.fetch(
@@ -186,6 +186,28 @@ class WarehouseRows(Rows):
         if len(at) < len(ranks):
             raise PsiError("The source's rows changed while bins were fitted. Run again.")
         return at
+
+    def _ordinary(self, value: str, special: Collection[float]) -> str:
+        finite = f"{value} >= {self._number(-_LARGEST)} AND {value} <= {self._number(_LARGEST)}"
+        return finite + "".join(f" AND {value} <> {self._number(code)}" for code in special)
+
+    def extremes(self, special: Mapping[str, Collection[float]]) -> Extremes:
+        found: Extremes = {}
+        for start in range(0, len(special), _EXTREMES_PER_STATEMENT):
+            names = list(special)[start : start + _EXTREMES_PER_STATEMENT]
+            listed = ", ".join(
+                f"{end}(CASE WHEN {self._ordinary(value, special[name])} THEN {value} END)"
+                for i, name in enumerate(names)
+                for value in [f"r.{alias(i)}"]
+                for end in ("MIN", "MAX")
+            )
+            inner = self.dialect.subquery(self.select([self.locate(name, True) for name in names]))
+            sql = f"SELECT r.{PERIOD}, {listed} FROM {inner} r GROUP BY r.{PERIOD}"
+            for period, *ends in self.fetch(sql):
+                for name, low, high in zip(names, ends[::2], ends[1::2], strict=True):
+                    if low is not None:
+                        found[int(period), name] = float(low), float(high)
+        return found
 
     def frequencies(
         self, known: Mapping[str, Collection[str]]

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 import sqlite3
 from contextlib import closing
 from datetime import date
@@ -11,6 +12,7 @@ import pytest
 import sqlalchemy as sa
 from pytest import approx
 
+from psi_tasks import compare
 from tests.support import oracle
 
 
@@ -103,3 +105,17 @@ def test_every_source_gives_the_oracles_edges_counts_and_psi(
     assert dump(workspace.root / "psi.db") == before
     workspace.psi(*backfill, "--recount")
     assert workspace.results() == listed
+
+
+@pytest.mark.parametrize(
+    ("window", "period", "feature", "said"),
+    [
+        ("2010", "2011-02", "loan_amnt", r"% above 25000, up to 35000"),
+        ("2009", "2010-05", "term", r": \d+\.\d% above 36, up to 60"),
+    ],
+)
+def test_out_of_range_says_which_side_and_how_far(real_data, window, period, feature, said):
+    loans = pd.read_csv(real_data / "lendingclub.csv.gz", usecols=["issue_d", feature])
+    sides = (loans[feature][loans.issue_d.str.startswith(start)] for start in (window, period))
+    explanation = compare(*sides).summary.explanation[0]
+    assert re.search(said, explanation) and "below" not in explanation

@@ -222,3 +222,13 @@ def test_frames_give_the_same_counts(library):
     for name, counts in expected.items():
         counted = found[found.feature == name].actual_count
         assert [*counted[counted > 0]] == [*np.extract(counts, counts)], name
+
+
+def test_extremes_leave_out_what_is_special_or_not_finite(loaded):
+    source, values, _ = loaded
+    special = {"near": (), "single": (), "zeros": (-999.0,)}
+    with opened(source) as table:
+        found = table.rows(JANUARY).extremes(special)
+    for name, codes in special.items():
+        kept = [v for v in values[name] if v is not None and math.isfinite(v) and v not in codes]
+        assert found[0, name] == (min(kept), max(kept)), name
