@@ -158,3 +158,10 @@ def feed(workspace, webhook, clock):
 @pytest.fixture
 def feed_on_each_store(workspace, webhook, clock, store_url):
     return Feed(workspace, webhook, clock, store_url)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("isolated"):
+        routes = Path("/proc/self/net/route").read_text().splitlines()[1:]
+        if routes:
+            pytest.skip("there is a network; `make test-warehouses` runs this without one")

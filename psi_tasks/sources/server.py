@@ -43,7 +43,11 @@ class Server:
         def from_driver() -> list[tuple[Any, ...]]:
             sql = f"SELECT * FROM {self.relation} src WHERE 1 = 0 LIMIT 0"
             with closing(self._execute(sql)) as result:
-                return list(map(tuple, result.cursor.description))
+                # BigQuery's driver describes an array by the type of its elements.
+                fields = getattr(getattr(result.cursor, "_query_rows", None), "schema", ())
+                arrays = {field.name for field in fields if field.mode == "REPEATED"}
+                found = result.cursor.description
+                return [(name, "array" if name in arrays else code) for name, code, *_ in found]
 
         with self._describing():
             if self.dialect.describe:

@@ -1,4 +1,4 @@
-"""Hosted warehouses. Tests parse these dialects' statements, but no test runs them."""
+"""Hosted warehouses. Tests parse their statements, and run two of them on emulators."""
 
 from dataclasses import replace
 
@@ -33,6 +33,7 @@ BIGQUERY = Dialect(
     identifier=lambda name: escaped(name, "`"),
     string=escaped,
     number="CAST({0} AS FLOAT64)",
+    decimal="CAST(CAST({0} AS STRING) AS FLOAT64)",
     edge="CAST('{0}' AS FLOAT64)",
     infinity="CAST('inf' AS FLOAT64)",
     decimal_literal="BIGNUMERIC '{0}'",

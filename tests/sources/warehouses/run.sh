@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The contract suite on every engine, one at a time. Arguments go to pytest: run.sh -k trino
-# With --install it only installs. It needs Linux, and about 4 GB in .venv-warehouses.
+# With --install it only installs. It needs Linux, and about 6 GB in .venv-warehouses.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 venv=.venv-warehouses
@@ -41,21 +41,24 @@ from_conda_forge() {
 from_conda_forge trino trino-server=434
 from_conda_forge mysql mysql-server=9
 
-# An emulator needs other versions of our libraries than we do.
-emulator() {
+# These need other versions of our libraries than we do.
+environment() {
   local home=$venv/programs/$1
   [ -f "$home/.installed" ] && return
   $venv/bin/python -m venv "$home"
   "$home/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}"
   touch "$home/.installed"
 }
-emulator fakesnow "fakesnow[server]==0.12.*" "snowflake-connector-python<5"
-emulator bqemulator "bqemulator==1.3.*" "duckdb<2" numpy
-emulator moto "moto[s3]==5.*" flask flask-cors
+environment fakesnow "fakesnow[server]==0.12.*" "snowflake-connector-python<5"
+environment bqemulator "bqemulator==1.3.*" "duckdb<2" numpy
+environment moto "moto[s3]==5.*" flask flask-cors
+# The clouds' Airflow providers, with this package beside them.
+environment providers -e ".[airflow,bigquery,databricks]" "apache-airflow-providers-snowflake>=6.10" \
+  apache-airflow-providers-{amazon,databricks,google}
 
 [ "${1:-}" = --install ] && exit
 
-suite=("$venv/bin/pytest" tests/sources/warehouses tests/connections/test_sign_in.py)
+suite=("$venv/bin/pytest" tests/sources/warehouses tests/connections/test_{sign_in,providers}.py)
 # Pytest's status 5 says that -k left it no test.
 status=0
 "${suite[@]}" -m "not isolated" "$@" || [ $? = 5 ] || status=1

@@ -109,6 +109,7 @@ def test_a_table_is_named_as_its_warehouse_expects(name, table, parts):
 
 
 @pytest.mark.heavy
+@pytest.mark.isolated
 @pytest.mark.parametrize("name", CLOUD)
 def test_the_extra_provides_the_driver_for_a_plain_url(name, tmp_path):
     from psi_tasks.config import Endpoint

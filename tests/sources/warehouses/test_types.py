@@ -89,3 +89,12 @@ def test_bins_frozen_without_a_tolerance_get_one_where_no_row_would_move():
     rows = Counter({0.1: 50, 0.3: 50, 0.1 + 0.2: 1, 2.0: 50})
     counts = numeric_histogram(list(rows.elements()), bins).counts
     assert bins.tolerating_lone_values(counts).near == (0.1,)
+
+
+def test_an_array_of_numbers_is_no_number(engine):
+    if engine.name not in ("duckdb", "bigquery"):
+        pytest.skip("its arrays are written otherwise")
+    source = engine.load({"x": ("double", [1.0])})
+    query = f"SELECT day, x, [x] AS xs FROM {source.pop('table')}"
+    with opened(source | {"query": query}) as table:
+        assert [column.kind for column in table.columns.all] == ["date", "float", "other"]

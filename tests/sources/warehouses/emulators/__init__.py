@@ -12,8 +12,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from unittest import mock
 
-import pytest
-
 from tests.sources.warehouses import engines
 from tests.sources.warehouses.engines import Engine, _create, _parquet_file, _quoted
 from tests.sources.warehouses.processes import PROGRAMS, process
@@ -24,8 +22,6 @@ _HERE = Path(__file__).parent
 
 @contextmanager
 def _emulator(name, folder, port, arguments, **environment):
-    if len(Path("/proc/self/net/route").read_text().splitlines()) > 1:
-        pytest.skip("there is a network; run.sh runs this without one")
     command = [PROGRAMS / name / "bin/python", *arguments]
 
     def ready():
@@ -91,7 +87,7 @@ class _Tokens(BaseHTTPRequestHandler):
 @contextmanager
 def bigquery(folder):
     port, key = free_port(), folder / "key.json"
-    types = "FLOAT64;FLOAT64;BIGNUMERIC;INT64;BOOL;STRING;DATE;DATETIME;TIMESTAMP"
+    types = "FLOAT64;FLOAT64;BIGNUMERIC(38,18);INT64;BOOL;STRING;DATE;DATETIME;TIMESTAMP"
 
     def client():
         from google.cloud.bigquery import Client
