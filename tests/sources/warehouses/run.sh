@@ -54,7 +54,7 @@ environment bqemulator "bqemulator==1.3.*" "duckdb<2" numpy
 environment moto "moto[s3]==5.*" flask flask-cors
 # The clouds' Airflow providers, with this package beside them.
 environment providers -e ".[airflow,bigquery,databricks]" "apache-airflow-providers-snowflake>=6.10" \
-  apache-airflow-providers-{amazon,databricks,google}
+  apache-airflow-providers-{amazon,databricks,google} "sqlalchemy<2.1"
 
 [ "${1:-}" = --install ] && exit
 
