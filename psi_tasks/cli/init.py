@@ -1,6 +1,7 @@
 """`psi init`."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +16,8 @@ from psi_tasks.cli.file_options import (
     for_files,
 )
 from psi_tasks.cli.options import Config, MonitorName, project_at
+from psi_tasks.core.errors import ConfigError
+from psi_tasks.core.redaction import SECRET_KEY
 
 app = typer.Typer()
 
@@ -28,6 +31,12 @@ def init(
     ],
     url: Annotated[str | None, typer.Option(help="The warehouse's SQLAlchemy URL.")] = None,
     table: Annotated[str | None, typer.Option(help="With --url: the table or view.")] = None,
+    connect_arg: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE", help="With --url: for its driver, as 'private_key_file=${KEY}'."
+        ),
+    ] = None,
     path: Annotated[
         str | None, typer.Option(help="A file, folder or glob, in place of --url.")
     ] = None,
@@ -50,7 +59,8 @@ def init(
     from psi_tasks.pipeline.init import init
     from psi_tasks.sources.features import omissions
 
-    source = {"url": url, "table": table, "path": path, "time_column": time_column}
+    source: dict[str, Any] = {"url": url, "table": table, "path": path, "time_column": time_column}
+    source["connect_args"] = dict(map(_connect_arg, connect_arg or ()))
     given = {"score": score, "period": period, "timezone": timezone}
     source = {key: value for key, value in source.items() if value}
     (options,) = for_files(
@@ -71,3 +81,15 @@ def init(
     if written.unset_variable:
         note(f"The URL holds a secret, so it was not written. Export {written.unset_variable}.")
     note(f"Next: psi baseline create {monitor} --version v1 --from PERIOD --to PERIOD")
+
+
+def _connect_arg(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not (key and value):
+        raise ConfigError("Write --connect-arg as KEY=VALUE.")
+    if re.fullmatch(SECRET_KEY, key, re.IGNORECASE) and not re.fullmatch(r"\$\{\w+\}", value):
+        raise ConfigError(
+            f"--connect-arg {key} would be written into the monitor's file. Export it, and give "
+            f"'{key}=${{NAME}}' in single quotes."
+        )
+    return key, value

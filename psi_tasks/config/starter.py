@@ -69,7 +69,9 @@ def _storable(url: str) -> tuple[str, str | None]:
     return f"${{{holder or _URL_VARIABLE}}}", None if holder else _URL_VARIABLE
 
 
-def _yaml_text(text: str | int | tuple[str, ...]) -> str:
+def _yaml_text(text: str | int | tuple[str, ...] | dict[str, str]) -> str:
+    if isinstance(text, dict):
+        return json.dumps(text, ensure_ascii=False)
     if isinstance(text, tuple):
         return f"[{', '.join(map(_yaml_text, text))}]"
     if isinstance(text, int):

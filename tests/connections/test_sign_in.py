@@ -115,3 +115,19 @@ def test_bigquery_refuses_a_key_that_is_missing_or_revoked(tmp_path):
         for file, says in ((tmp_path / "none.json", "No such file"), (revoked, "Invalid JWT")):
             with pytest.raises(ConfigError, match=says), opened(TABLE | {"url": f"{url}={file}"}):
                 pass
+
+
+@pytest.mark.integration
+def test_init_signs_in_with_connect_args_and_writes_no_secret(postgres, workspace, monkeypatch):
+    import psycopg
+
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute("CREATE TABLE t AS SELECT DATE '2024-01-05' AS day, 1.5 AS score")
+    command = ["init", "m", "--url", url.replace(f":{postgres.password}", ""), "--table", "t"]
+    command += ["--time-column", "day", "--connect-arg"]
+    refused = workspace.psi(*command, f"password={postgres.password}", status=2).err
+    assert "Export it" in refused and postgres.password not in refused
+    monkeypatch.setenv("PASSWORD", postgres.password)
+    workspace.psi(*command, "password=${PASSWORD}")
+    assert workspace.job().monitor.source.connect_args == {"password": "${PASSWORD}"}

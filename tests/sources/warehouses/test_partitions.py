@@ -110,3 +110,14 @@ def test_validate_says_that_undated_is_skipped(postgres, workspace):
         server.execute("CREATE TABLE t (y int, m int, score float8) PARTITION BY RANGE (y, m)")
     workspace.monitor(source=source)
     assert "`undated` check is skipped" in workspace.psi("validate", "m", status=None).err
+
+
+def test_a_column_of_years_is_monitored_yearly(workspace):
+    path = workspace.root / "rows.csv"
+    rows = [(y, i + 500 * (y == 2024)) for y in (2022, 2023, 2024) for i in range(y - 1500)]
+    path.write_text("year,score\n" + "".join(f"{year},{score}\n" for year, score in rows))
+    workspace.psi("init", "m", "--path", path, "--time-column", "year", "--period", "yearly")
+    workspace.baseline("2022")
+    workspace.psi("backfill", "m", "--from", "2023", "--to", "2024")
+    found = [(r["period"], r["rows"], r["status"]) for r in workspace.results()]
+    assert found == [("2023", 523, "ok"), ("2024", 524, "alert")]
