@@ -9,7 +9,7 @@ import pendulum
 from airflow.sdk import DAG, Asset, Param, get_parsing_context
 
 from psi_tasks.airflow import DAG_PREFIX
-from psi_tasks.airflow.tasks import Deliver, Evaluate, Report, WaitForData
+from psi_tasks.airflow.tasks import Deliver, Evaluate, Outcomes, Report, WaitForData
 from psi_tasks.airflow.timetable import timetable_for
 from psi_tasks.config import Monitor, Project
 from psi_tasks.core.errors import ConfigError
@@ -108,6 +108,8 @@ def monitor_dag(project: Project, name: str) -> DAG:
     deliver = Deliver(task_id="deliver", trigger_rule="all_done", **common)
     report = Report(task_id="report", outlets=[results_asset(name)], **common)
     wait >> evaluate >> [deliver, report]
+    if monitor.outcome:  # Last, so that it can hold up neither a page nor the Asset.
+        report >> Outcomes(task_id="outcomes", **reading)
     return dag
 
 

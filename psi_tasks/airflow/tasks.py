@@ -1,4 +1,4 @@
-"""The four tasks of a monitor's DAG. The pipeline is imported only when one of them runs."""
+"""The tasks of a monitor's DAG. The pipeline is imported only when one of them runs."""
 
 import logging
 import traceback
@@ -182,8 +182,7 @@ class Report(MonitorTask):
             raise AirflowSkipException(f"{period} is closed, so there is no result.")
         with self.failing(context):
             evaluation = readings[0].evaluation
-            if file := job.monitor.airflow.report:
-                _write_report(job, Path(file.replace("{period}", str(period))))
+            _write_report(job, period)
             summary: dict[str, Any] = {
                 "monitor": job.name,
                 "period": str(period),
@@ -196,10 +195,30 @@ class Report(MonitorTask):
         context["outlet_events"][self.outlets[0]].extra = summary
 
 
-def _write_report(job: "Job", file: Path) -> None:
-    from psi_tasks.pipeline.report import write_report
+class Outcomes(MonitorTask):
+    """Judges the cohorts that are due, sends the news, and writes the report file again."""
 
-    write_report(job, job.project.folder / file.expanduser())
+    def execute(self, context: Context) -> None:
+        from psi_tasks.pipeline import delivery, outcomes
+
+        job = self.job()
+        period = self.period(job, context)
+        with self.failing(context):
+            uncounted = outcomes.after_run(job, period)
+            if cohort := outcomes.newest_matured(job, period):
+                self.log.info("%s", cohort.run.whole.in_a_line())
+            _write_report(job, period)
+            self.log.info("Messages sent: %s.", delivery.deliver(job))
+            if uncounted:
+                raise uncounted
+
+
+def _write_report(job: "Job", period: Period) -> None:
+    if file := job.monitor.airflow.report:
+        from psi_tasks.pipeline.report import write_report
+
+        path = Path(file.replace("{period}", str(period))).expanduser()
+        write_report(job, job.project.folder / path)
 
 
 def _logical_date(job: "Job", period: Period) -> datetime:

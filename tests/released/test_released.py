@@ -42,13 +42,14 @@ def schema(workspace):
         return version_of(connection)
 
 
-def assert_reads_as_before(workspace):
-    """Later releases may add fields, and may word an explanation otherwise."""
+def assert_reads_as_before(workspace, reworded=("explanation",)):
+    """Later releases may add fields, and may word a sentence otherwise."""
     for command, before in json.loads(unpacked("printed.json")).items():
         now = workspace.psi(*command.split(), "--format", "json").json
         assert len(now) == len(before), command
         for old, new in zip(before, now, strict=True):
-            assert bool(old.pop("explanation", "")) == bool(new.get("explanation"))
+            for field in reworded:
+                assert bool(old.pop(field, "")) == bool(new.get(field))
             assert old == {field: new[field] for field in old}, command
 
 
@@ -77,7 +78,8 @@ def test_a_rerun_adds_nothing_and_the_undelivered_message_goes_out_once(released
         assert "4 skipped" in released.psi("backfill", name, *window).err
         assert "4 unchanged" in released.psi("backfill", name, *window, "--recount").err
     assert schema(released) == HEAD
-    assert_reads_as_before(released)
+    # A run says anew what each open incident is about.
+    assert_reads_as_before(released, reworded=("explanation", "summary"))
     assert webhook.bodies("page") == []
     assert [body["period"] for body in webhook.bodies("digest")] == ["2025-06"]
     assert released.psi("status", "card").status == 0
