@@ -93,9 +93,9 @@ def _marks(
     points_usual = all(s.delimiter != ";" and not s.is_workbook for s in sheets)
 
     def mark(cells: Cells) -> str | None:
-        if cells.sql in mixed:
-            return None
         found = own.get(cells.sql) or shared
+        if cells.sql in mixed and found != {","}:
+            return None
         if not found and points_usual and not any("," in value for value in cells.sample):
             return "."
         return next(iter(found)) if len(found) == 1 else None

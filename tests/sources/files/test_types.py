@@ -165,3 +165,8 @@ def test_a_row_of_units_is_no_record(save):
     with pytest.raises(PsiError, match="row of units"):
         column(path, "kind")
     assert column(path, "x", missing=["USD", "%"]) == {1: 9, None: 1}
+
+
+def test_decimal_commas_in_another_column_settle_that_points_mark_thousands(save):
+    path = save("x;y\n78.659;0,5\n1.250;1,25\n593;2\n12;3\n")
+    assert column(path) == {78_659: 1, 1250: 1, 593: 1, 12: 1}
