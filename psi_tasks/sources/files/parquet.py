@@ -39,6 +39,8 @@ class ParquetFiles(Duck):
         """An fsspec file system. Each footer is then fetched once, and not for each statement."""
         self.connection.register_filesystem(file_system)
         self.fetch("SET GLOBAL parquet_metadata_cache = true")
+        # A request for each column of a row group, and not for each page.
+        self.fetch("SET GLOBAL disable_parquet_prefetching = false")
 
     def describe(self) -> Columns:
         return Columns(super().describe().all, ON_FILES)

@@ -37,7 +37,8 @@ def rule(kind, column, **arguments):
 @pytest.fixture(scope="session")
 def ruled(engine):
     columns = {name: (kind, [*map(f, MOMENTS), None]) for name, (kind, f) in TIMES.items()}
-    return engine.load(columns | {"x": ("double", engine.storable([1, 2, 3, 6, math.nan, None]))})
+    nan = None if "dialect" in engine.lacks else math.nan  # No test for it is portable.
+    return engine.load(columns | {"x": ("double", engine.storable([1, 2, 3, 6, nan, None]))})
 
 
 def verdicts(source, rules, check=True):
