@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from psi_tasks.config import Project
-from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Evaluation, Revision
@@ -49,7 +48,7 @@ def write_report(
             from psi_tasks.report.workbook import write_workbook
 
             readings = _readings(job, dossier.revisions)
-            write_workbook(draft, dossier, summary, _baselines(job, dossier), readings)
+            write_workbook(draft, dossier, summary, readings)
     return summary.verdict
 
 
@@ -111,7 +110,8 @@ def _dossier(job: Job, first: str | None, last: str | None) -> Dossier:
         history = incidents.history(connection, job.name)
         events = incidents.events_of(connection, job.name)
         silences = list(incidents.active_silences(connection, job.name, now).values())
-    whole = Dossier(job.name, job.monitor, now, revisions, health, history, events, silences)
+        used = {baseline.version: baseline for baseline in baselines.used(connection, job.name)}
+    whole = Dossier(job.name, job.monitor, now, revisions, health, history, events, silences, used)
     dossier = whole.narrowed(*ends)
     return replace(dossier, sightings=_sightings(job, dossier))
 
@@ -153,14 +153,7 @@ def _page(job: Job, dossier: Dossier, summary: pages.Summary, in_folder: bool = 
     earlier = (r for r in dossier.revisions if not r.is_current and r.run.period in shown)
     replaced = ((revision, _glances(job, revision)) for revision in earlier)
     data = payload(dossier, found, _readings(job, dossier.current, found.kept), replaced)
-    return pages.monitor_page(summary, found, _baselines(job, dossier), data, in_folder)
-
-
-def _baselines(job: Job, dossier: Dossier) -> list[Baseline]:
-    """As the store pinned them, whatever has become of their files."""
-    used = {r.run.baseline for r in dossier.revisions}
-    with job.store.read() as connection:
-        return [b for b in baselines.used(connection, job.name) if b.version in used]
+    return pages.monitor_page(summary, found, data, in_folder)
 
 
 def _glances(job: Job, revision: Revision) -> list[reporting.Glance]:

@@ -38,6 +38,8 @@ class Dossier:
     events: Sequence[Event]
     #: Those in force today.
     silences: Sequence[Silence]
+    #: By version, as the store pinned them, whatever has become of their files.
+    baselines: Mapping[str, Baseline]
     #: The monitor's newest period, if the report stops short of it.
     newer: Period | None = None
     #: By id, the report's last sight of each incident that went on after its periods.
@@ -72,9 +74,12 @@ class Dossier:
         before = first.through(begun.shift(-1)) if first and begun else []
         incidents = list(filter(overlaps, self.incidents))
         shown = {incident.id for incident in incidents}
+        revisions = [r for r in self.revisions if within(r.run.period)]
+        used = {r.run.baseline for r in revisions}
         return replace(
             self,
-            revisions=[r for r in self.revisions if within(r.run.period)],
+            revisions=revisions,
+            baselines={version: b for version, b in self.baselines.items() if version in used},
             health=replace(
                 Health(self.name, {}) if newer else health,
                 gaps=list(filter(within, [*before, *health.gaps])),

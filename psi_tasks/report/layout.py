@@ -2,13 +2,14 @@
 
 RULE_COLUMNS = (
     *("warn", "alert", "smoothing", "epsilon", "strength"),
-    *("missing_rate", "out_of_range", "unseen_categories"),
+    *("missing_rate", "out_of_range", "unseen_categories", "reference"),
 )
 PERIOD_RULES = ("coverage", "undated", "stale")
 
 _RESULTS = """period revision segment feature baseline status psi band rows baseline_rows smoothing
     epsilon strength warn_at alert_at p_value adjusted_p_value critical_value psi_vs_previous
-    score_shift checks explanation"""
+    score_shift checks explanation reference psi_vs_baseline learned_thresholds associated_shift
+    mean_score share_at_cutoff"""
 BIN_COLUMNS = (
     *("label", "kind", "expected_count", "actual_count"),
     *("expected_share", "actual_share", "contribution", "points"),
@@ -25,23 +26,29 @@ SHEETS = {
     ),
     "Results": (
         "The result in force for each period, segment and feature. "
-        "An empty segment is the whole population.",
+        "An empty segment is the whole population. psi and baseline_rows are of the reference that "
+        "decided. associated_shift only ranks inputs, and also blames those correlated with the "
+        "cause.",
         _RESULTS,
     ),
-    "Bins": ("The counts behind Results. Shares are as counted, before smoothing.", _BINS),
+    "Bins": (
+        "The counts behind Results. The expected ones are of the reference that decided. "
+        "Shares are as counted, before smoothing.",
+        _BINS,
+    ),
     "Baselines": (
         "Each baseline that was used: for which periods, who made it, from what and why.",
         """baseline used_for first_period last_period rows created_utc author reason source
-        product_version baseline_digest""",
+        product_version baseline_digest extends mean_score cutoff share_at_cutoff""",
     ),
     "Baseline bins": (
         "Each baseline's bins, with the whole population's counts.",
-        "baseline feature label kind count share points low_limit high_limit",
+        "baseline feature label kind count share points low_limit high_limit mean_score",
     ),
     "Settings": (
         "The rules that the runs stored: a row for each feature and each expectation.",
         f"""rules_digest used_for feature {" ".join(RULE_COLUMNS)} significance volume_low
-        volume_high points expectation {" ".join(PERIOD_RULES)} calendar""",
+        volume_high points expectation {" ".join(PERIOD_RULES)} calendar cutoff""",
     ),
     "Restatements": (
         "Each time that a period's result was replaced, and what had changed.",

@@ -1,7 +1,7 @@
 """The HTML pages. None asks the network for anything."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,17 +11,17 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from psi_tasks import __version__
 from psi_tasks.alerts.health import LEVELS
-from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.findings import Finding
+from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.core.words import counted, spans
 from psi_tasks.report import record
 from psi_tasks.report.dossier import Dossier
 from psi_tasks.report.payload import MOST_INCIDENTS
-from psi_tasks.report.questions import Answer
+from psi_tasks.report.questions.answer import Answer
 from psi_tasks.report.survey import Survey
 from psi_tasks.report.verdict import Verdict
-from psi_tasks.report.wording import MARKS
+from psi_tasks.report.wording import MARKS, made_from
 
 #: How many periods the overview shows for each monitor.
 _RECENT = 12
@@ -73,7 +73,6 @@ def chart_library() -> str:
 def monitor_page(
     summary: Summary,
     survey: Survey,
-    baselines: Sequence[Baseline],
     data: Mapping[str, Any],
     in_folder: bool = False,
 ) -> str:
@@ -86,7 +85,7 @@ def monitor_page(
         summary=summary,
         dossier=dossier,
         tally=Counter(dossier.statuses.values()),
-        baselines=baselines,
+        baselines=list(dossier.baselines.values()),
         series_kept=len(survey.kept),
         series_in_all=len(survey.statuses),
         most_incidents=MOST_INCIDENTS,
@@ -129,6 +128,8 @@ def _render(template: str, **values: object) -> str:
         counted=counted,
         spans=spans,
         marks=MARKS,
+        made_from=made_from,
+        against=IN_WORDS,
         index=INDEX,
         library=LIBRARY,
         version=__version__,

@@ -2,19 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from psi_tasks.alerts.observing import observe
+from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.bins import Kind
 from psi_tasks.core.checks import EXPECTATION
 from psi_tasks.core.edges import short_labels
-from psi_tasks.core.findings import STATUSES, Finding
+from psi_tasks.core.findings import STATUSES
 from psi_tasks.core.periods import Period
+from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation, Revision
-from psi_tasks.method.results import Reading
+from psi_tasks.method.results import Reading, Result
 from psi_tasks.report import record
 from psi_tasks.report.dossier import Dossier
 from psi_tasks.report.survey import Survey
-from psi_tasks.report.wording import MARKS, check_label, is_mix, why
+from psi_tasks.report.wording import (
+    MARKS,
+    check_label,
+    is_learned,
+    is_mix,
+    reference_of,
+    score_decimals,
+    why,
+)
 from psi_tasks.store.incidents import Record
 from psi_tasks.store.reporting import Glance
 
@@ -25,6 +37,13 @@ Replaced = Iterable[tuple[Revision, Sequence[Glance]]]
 _Series = dict[tuple[str, str], list[Any]]
 
 
+class _Shared(dict[object, int]):
+    """Values that many cells have, each written once. Looking one up gives its position."""
+
+    def __missing__(self, value: object) -> int:
+        return self.setdefault(value, len(self))
+
+
 def payload(
     dossier: Dossier, survey: Survey, readings: Iterable[Reading], replaced: Replaced
 ) -> dict[str, Any]:
@@ -32,16 +51,14 @@ def payload(
     column = {period: i for i, period in enumerate(periods)}
     runs = [_period(period, status) for period, status in sorted(dossier.statuses.items())]
     series: _Series = defaultdict(lambda: [None] * len(periods))
-    # A feature's baseline side is the same from period to period, so it is written once.
-    references: dict[tuple[Any, ...], int] = {}
+    shared = _Shared()
     mixes = set()
     for revision, evaluation, results in readings:
-        at = column[revision.run.period]
-        runs[at] |= _run(evaluation)
+        at, baseline = column[revision.run.period], dossier.baselines[revision.run.baseline]
+        runs[at] |= _run(evaluation) | {"decimals": score_decimals(baseline)}
         for result in results:
-            finding, step = result.finding, result.psi_vs_previous
-            reference = references.setdefault(_reference(finding), len(references))
-            series[finding.segment, finding.feature][at] = _cell(finding, step, reference)
+            finding = result.finding
+            series[finding.segment, finding.feature][at] = _cell(result, baseline, shared)
             if is_mix(revision.run, finding.feature):
                 mixes.add(finding.feature)
     return {
@@ -50,7 +67,7 @@ def payload(
         "marks": MARKS,
         "statuses": STATUSES,
         "periods": runs,
-        "references": list(map(_with_short_labels, references)),
+        "shared": list(shared),
         "series": [[*pair, cells] for pair, cells in series.items()],
         "replaced": _replaced(replaced, series, column),
         "segments": _segments(survey, periods),
@@ -84,30 +101,28 @@ def _run(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _reference(finding: Finding) -> tuple[Any, ...]:
-    bins = tuple((b.label, b.kind, _short(b.expected_count), b.points) for b in finding.bins)
-    return finding.baseline_rows, finding.warn_at, finding.alert_at, bins
-
-
-def _with_short_labels(reference: tuple[Any, ...]) -> list[Any]:
-    *facts, bins = reference
-    labels = short_labels([(label, kind) for label, kind, _, _ in bins])
-    return [*facts, [[short, *rest] for short, (_, _, *rest) in zip(labels, bins, strict=True)]]
-
-
-def _cell(finding: Finding, step: float | None, reference: int) -> list[Any]:
+def _cell(result: Result, baseline: Baseline, shared: _Shared) -> list[Any]:
+    f = result.finding
+    labels = _labels(tuple((b.label, b.kind) for b in f.bins))
+    moving = None if f.reference == "baseline" else IN_WORDS[f.reference]
+    limits = (f.warn_at, f.alert_at, is_learned(baseline, f))
     return [
-        finding.status,
-        _short(finding.psi),
-        reference,
-        finding.rows,
-        _short(step),
-        _short(finding.score_shift),
-        _short(finding.critical_value),
-        why(finding),
-        [b.actual_count for b in finding.bins],
-        [round(b.contribution * 1e6) for b in finding.bins],
+        *(f.status, _short(f.psi), f.rows),
+        shared[labels, tuple(b.points for b in f.bins), *limits],
+        shared[f.baseline_rows, tuple(_short(b.expected_count) for b in f.bins)],
+        shared[moving, reference_of(f)],
+        shared[why(f)],
+        *map(_short, (result.psi_vs_previous, f.score_shift, f.critical_value)),
+        [b.actual_count for b in f.bins],
+        [round(b.contribution * 1e6) for b in f.bins],
+        _short(f.psi_vs_baseline) if moving else None,
+        f.associated_shift and float(f"{f.associated_shift:.6g}"),
     ]
+
+
+@lru_cache(4096)
+def _labels(bins: tuple[tuple[str, Kind], ...]) -> tuple[str, ...]:
+    return tuple(short_labels(bins))
 
 
 def _short(value: float | None) -> float | None:

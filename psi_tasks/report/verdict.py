@@ -9,10 +9,11 @@ from psi_tasks.alerts.health import LEVELS, Level, level_of
 from psi_tasks.alerts.incidents import Condition, Key
 from psi_tasks.core.checks import EXPECTATION, kind_of
 from psi_tasks.core.findings import Finding, worst_first
+from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation, Run
 from psi_tasks.core.words import counted, few
 from psi_tasks.report.dossier import Dossier
-from psi_tasks.report.wording import is_mix
+from psi_tasks.report.wording import is_mix, psi_of
 
 _Wrong = Mapping[Key, Condition]
 
@@ -66,6 +67,7 @@ def _of_period(dossier: Dossier, latest: Evaluation, wrong: _Wrong) -> Iterator[
         return
     whole = worst_first(f for f in latest.findings if not f.segment)
     yield from _of_drift(whole, dossier.monitor.score, latest.run)
+    yield from _of_references(whole, period)
     if broken := [f for f in whole if f.psi is None]:
         many = counted(len(broken), "feature")
         detail = f"Not measured: {few([f.feature for f in broken])}. {broken[0].note}"
@@ -96,7 +98,22 @@ def _of_drift(whole: Sequence[Finding], score: str | None, run: Run) -> Iterator
     if stable := [f for f in whole if f.band == "stable" and not f.note]:
         part = f"{len(stable):,} of {counted(len(whole), 'feature')}"
         among = ", including the score" if any(f.feature == score for f in stable) else ""
-        yield Point("ok", f"Stable in {period}", f"PSI below the warning level: {part}{among}.")
+        detail = f"PSI below the warning level{_against(stable)}: {part}{among}."
+        yield Point("ok", f"Stable in {period}", detail)
+
+
+def _against(findings: Sequence[Finding]) -> str:
+    kinds = sorted({f.reference for f in findings})
+    return "" if kinds == ["baseline"] else f" against {' or '.join(IN_WORDS[k] for k in kinds)}"
+
+
+def _of_references(whole: Sequence[Finding], period: str) -> Iterator[Point]:
+    """A moving reference hides slow drift, so what it calls stable is set beside the baseline."""
+    calm = [f for f in whole if f.band == "stable" and (f.psi_vs_baseline or 0) >= f.warn_at]
+    if calm:
+        calm.sort(key=lambda f: -(f.psi_vs_baseline or 0))
+        detail = f"Stable, but away from the baseline: {_with_psi(calm, 2)}."
+        yield Point("ok", f"Stable in {period}", detail)
 
 
 def _of_data(wrong: _Wrong, period: str) -> Iterator[Point]:
@@ -132,5 +149,5 @@ def _extent(keys: Sequence[Key]) -> str:
     return counted(len(features), "feature") if features else kind_of(keys[0].check).label
 
 
-def _with_psi(findings: Sequence[Finding]) -> str:
-    return few([f"{f.feature} (PSI {f.psi:.3f})" for f in findings], 4)
+def _with_psi(findings: Sequence[Finding], most: int = 4) -> str:
+    return few([f"{f.feature} ({psi_of(f)})" for f in findings], most)

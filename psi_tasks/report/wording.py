@@ -1,10 +1,13 @@
 """How the reports name a status, and put a finding into words."""
 
+import math
 from urllib.parse import quote, urlencode
 
+from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.checks import EXPECTATION, kind_of
 from psi_tasks.core.edges import short_labels
 from psi_tasks.core.findings import Finding
+from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Run
 
 #: Each status's symbol and name. The shapes differ, so that no reader depends on colour.
@@ -35,6 +38,44 @@ def check_label(check: str) -> str:
     if check.startswith(EXPECTATION):
         return f"Expectation: {check.removeprefix(EXPECTATION)}"
     return kind_of(check).label.capitalize()
+
+
+def made_from(baseline: Baseline) -> str:
+    made = baseline.provenance
+    return f"{made.first_period} to {made.last_period}" if made.first_period else made.source
+
+
+def psi_of(finding: Finding) -> str:
+    """With the reference that decided, if it is not the baseline."""
+    if finding.reference == "baseline":
+        return f"PSI {finding.psi:.3f}"
+    beside = f"{finding.psi_vs_baseline:.3f} against the baseline"
+    return f"PSI {finding.psi:.3f} against {IN_WORDS[finding.reference]}, {beside}"
+
+
+def reference_of(finding: Finding) -> str:
+    """A moving reference's periods, or why the baseline stood in, as a sentence."""
+    if not (note := finding.reference_note):
+        return ""
+    return sentence(note if finding.reference == "baseline" else f"measured {note}")
+
+
+def is_learned(baseline: Baseline, finding: Finding) -> bool:
+    """Whether a threshold that it was judged by is one that its baseline learned."""
+    learned = baseline.learned.get(finding.feature)
+    limits = learned.limits if learned else {}
+    return finding.warn_at == limits.get("warn") or finding.alert_at == limits.get("alert")
+
+
+def score_decimals(baseline: Baseline) -> int:
+    """Enough for about three digits of the score's spread, be it in points or a probability."""
+    means = [mean for its in baseline.mean_scores.values() for mean in its if mean is not None]
+    spread = max(means, default=0) - min(means, default=0)
+    return min(max(round(3 - math.log10(spread)), 0), 8) if spread else 3
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:].rstrip('.')}." if text else ""
 
 
 def why(finding: Finding) -> str:
@@ -69,6 +110,6 @@ def moves(finding: Finding, count: int = 2) -> str:
     return f"The share in {'; '.join(changes)}."
 
 
-def signed(value: float, form: str = ".1f") -> str:
-    size = format(abs(value), form)
-    return size if size == format(0, form) else f"{'−' if value < 0 else '+'}{size}"
+def signed(value: float, decimals: int = 1) -> str:
+    size = f"{abs(value):.{decimals}f}"
+    return f"{'−' if value < 0 else '+'}{size}" if float(size) else size

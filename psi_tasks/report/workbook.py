@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 from psi_tasks import __version__
 from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.fingerprint import fingerprint
-from psi_tasks.core.profile import WHOLE
+from psi_tasks.core.profile import WHOLE, Scores
 from psi_tasks.core.runs import Revision
 from psi_tasks.core.words import spans
 from psi_tasks.method import stored_rules
@@ -20,6 +21,7 @@ from psi_tasks.report import record
 from psi_tasks.report.dossier import Dossier
 from psi_tasks.report.layout import BIN_COLUMNS, PERIOD_RULES, RECIPE, RULE_COLUMNS, SHEETS
 from psi_tasks.report.pages import Summary
+from psi_tasks.report.wording import is_learned
 from psi_tasks.report.worksheet import Sheet
 
 _Rows = Iterator[Sequence[object]]
@@ -30,12 +32,12 @@ def write_workbook(
     path: Path,
     dossier: Dossier,
     summary: Summary,
-    baselines: Sequence[Baseline],
     readings: Iterable[Reading],
 ) -> None:
     """Rows go to scratch files in `path`'s folder as they come, so memory stays constant."""
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
     sheets = {name: Sheet(book, name, columns.split()) for name, (_, columns) in SHEETS.items()}
+    baselines = list(dossier.baselines.values())
     sheets["About"].extend(_about(dossier, summary))
     sheets["Periods"].extend(map(_period, dossier.revisions))
     sheets["Baselines"].extend(_baseline(dossier, baseline) for baseline in baselines)
@@ -65,7 +67,7 @@ def write_workbook(
         if e.event in ("withdrawn", "reinstated") and e.note
     )
     for reading in readings:
-        _write_reading(sheets, reading)
+        _write_reading(sheets, reading, dossier.baselines[reading.revision.run.baseline])
     for sheet in sheets.values():
         sheet.finish()
     try:
@@ -74,11 +76,11 @@ def write_workbook(
         raise error.args[0] from None  # The OSError that it wraps.
 
 
-def _write_reading(sheets: Mapping[str, Sheet], reading: Reading) -> None:
+def _write_reading(sheets: Mapping[str, Sheet], reading: Reading, baseline: Baseline) -> None:
     revision, evaluation, _ = reading
     key = str(revision.run.period), revision.number
     current = revision.is_current
-    sheets["Results" if current else "Replaced results"].extend(_results(reading))
+    sheets["Results" if current else "Replaced results"].extend(_results(reading, baseline))
     sheets["Bins" if current else "Replaced bins"].extend(
         (*key, f.segment, f.feature, *_of_bin(b)) for f in evaluation.findings for b in f.bins
     )
@@ -128,7 +130,7 @@ def _period(revision: Revision) -> Sequence[object]:
     )
 
 
-def _results(reading: Reading) -> _Rows:
+def _results(reading: Reading, baseline: Baseline) -> _Rows:
     run, number = reading.revision.run, reading.revision.number
     for result in reading.results:
         f, step = result.finding, result.psi_vs_previous
@@ -138,25 +140,29 @@ def _results(reading: Reading) -> _Rows:
             *(f.rows, f.baseline_rows, rules["smoothing"], rules["epsilon"], rules["strength"]),
             *(f.warn_at, f.alert_at, f.p_value, f.adjusted_p_value, f.critical_value, step),
             *(f.score_shift, ", ".join(f.failed_checks), f.explain()),
+            *(f.reference, f.psi_vs_baseline, is_learned(baseline, f), f.associated_shift),
+            *(f.mean_score, f.share_at_cutoff),
         )
 
 
 def _baseline(dossier: Dossier, baseline: Baseline) -> Sequence[object]:
-    made = baseline.provenance
+    made, scores = baseline.provenance, baseline.scores or Scores()
     return (
         *(baseline.version, ", ".join(spans(dossier.periods_under(baseline)))),
         *(made.first_period, made.last_period, baseline.profile.rows[WHOLE], made.created_at),
         *(made.author, made.reason, made.source, made.product_version, baseline.digest),
+        *(made.extends, scores.mean_score, baseline.cutoff, scores.share_at_cutoff),
     )
 
 
 def _baseline_bins(baselines: Sequence[Baseline]) -> _Rows:
     for baseline in baselines:
         for name, bins in baseline.bins.items():
-            limits = getattr(bins, "limits", None) or ()
+            limits = getattr(bins, "limits", None) or (None, None)
+            means = baseline.mean_scores.get(name) or repeat(None)
             yield from (
-                (baseline.version, name, b.label, b.kind, b.count, b.share, b.points, *limits)
-                for b in baseline.reference_bins(name)
+                (baseline.version, name, *b, *limits, mean)
+                for b, mean in zip(baseline.reference_bins(name), means, strict=False)
             )
 
 
@@ -173,6 +179,7 @@ def _settings(dossier: Dossier) -> _Rows:
         later = (
             *(rules[key] for key in PERIOD_RULES),
             rules["calendar"] and json.dumps(rules["calendar"]),
+            rules["cutoff"],
         )
         for name, own in (rules["features"] | mix).items():
             points = own["points"] and json.dumps(own["points"])

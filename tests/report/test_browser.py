@@ -16,15 +16,14 @@ pytestmark = pytest.mark.integration
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as started:
-        yield started
+        yield started.new_context(viewport=DESKTOP)
 
 
 @pytest.fixture
 def tab(browser):
     """Whatever a test does in it must log nothing, and request nothing but files."""
-    with closing(browser.new_page(viewport=DESKTOP)) as page:
+    with closing(browser.new_page()) as page:
         logged, requested = [], []
-        page.set_default_timeout(10_000)
         page.on("console", lambda message: logged.append(message.text))
         page.on("pageerror", logged.append)
         page.on("request", lambda request: requested.append(request.url))
@@ -240,3 +239,19 @@ def test_the_real_loans_longest_labels_are_told_apart(tab, workspace, real_data)
     ends = [label.partition("Status:")[2] for label in texts(tab, "#bins td.label")]
     assert list(filter(None, ends)) == ["Charged Off", "Fully Paid"]
     assert tab.evaluate(OVERFLOWING) == []
+
+
+def test_bins_and_the_trend_are_against_the_reference_that_decided(tab, workspace):
+    workspace.monitor(reference="last_year", features={"score": {"edges": [0]}})
+    for month, ones in (("2025-01", 500), ("2025-05", 700), ("2026-04", 500), ("2026-05", 750)):
+        workspace.load(month, score=[1] * ones + [0] * (1000 - ones))
+    workspace.baseline("2025-01")
+    workspace.psi("backfill", "m", "--from", "2026-04", "--to", "2026-05")
+    write_report(workspace.job(), path := workspace.root / "r.html")
+    tab.goto(path.as_uri())
+    assert "against last year, 0.275 against the baseline" in tab.inner_text("#detail-why")
+    assert texts(tab, "#bins .bar:has(.before)") == ["30.0% (300)", "70.0% (700)"]
+    assert texts(tab, "#trend .legendtext")[:2] == ["Against last year", "Against the baseline"]
+    tab.click("#earlier")
+    assert "The baseline stands in for last year" in tab.inner_text("#detail-why")
+    assert texts(tab, "#bins .bar:has(.before)") == ["50.0% (500)"] * 2

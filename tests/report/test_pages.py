@@ -154,5 +154,5 @@ def test_each_kind_of_store_gives_the_page_its_counts(workspace, store_url):
     workspace.baseline("2026-05")
     workspace.psi("run", "m", "--period", "2026-05")
     series = data_of(report.monitor_html(workspace.job()))["series"]
-    counts = {segment: cells[0][8] for segment, name, cells in series if name == "score"}
+    counts = {segment: cells[0][10] for segment, name, cells in series if name == "score"}
     assert counts == {"": [100, 500], "part=a": [50, 250], "part=b": [50, 250]}

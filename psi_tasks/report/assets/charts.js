@@ -80,20 +80,20 @@ function drawTrend(row) {
   const { cells } = row;
   const x = [...periods.keys()];
   const last = cells.findLast(Boolean);
-  const top = cells.reduce((most, c) => Math.max(most, c?.psi ?? 0, c?.step ?? 0, c?.alert ?? 0), 0);
+  const top = cells.reduce((most, c) => Math.max(most, c?.psi ?? 0, c?.step ?? 0, c?.vsBaseline ?? 0, c?.alert ?? 0), 0);
   // On a straight scale, one huge PSI would flatten the thresholds against the axis.
   const rooted = top > 3 * last.alert;
   const scale = (value) => (value == null ? null : rooted ? Math.sqrt(value) : value);
   const y = (key) => cells.map((cell) => scale(cell?.[key]));
   const hovertext = cells.map((cell, i) =>
-    cell ? `${periods[i].label}: ${statusName(cell.status)}<br>PSI ${fixed(cell.psi)}<br>Against the previous period ${fixed(cell.step)}` : "");
+    cell ? `${periods[i].label}: ${statusName(cell.status)}<br>${psiText(cell)}<br>Against the previous period ${fixed(cell.step)}` : "");
 
   const layout = { ...timeline(periods, view.period), height: isNarrow() ? 340 : 290 };
   const known = x.filter((i) => cells[i]);
   const limits = [["warn", "dash"], ["alert", "longdash"]].map(([key, dash]) => ({
     x: known.flatMap((i) => [i - 0.5, i + 0.5]),
     y: known.flatMap((i) => Array(2).fill(scale(cells[i][key]))),
-    name: `${statusName(key)} at ${last[key]}`, mode: "lines", line: { color: colour(key), dash, width: 1.2 },
+    name: `${statusName(key)} at ${rounded(last[key])}${last.learned ? " (learned)" : ""}`, mode: "lines", line: { color: colour(key), dash, width: 1.2 },
   }));
   for (const i of x.filter((i) => statusAt(row, i) && cells[i]?.psi == null)) {
     layout.annotations.push({ x: i, y: 0, yanchor: "bottom", text: symbol(statusAt(row, i)), font: { color: colour("blind") }, showarrow: false });
@@ -108,10 +108,13 @@ function drawTrend(row) {
     ...(rooted && { tickvals: ticks.map(scale), ticktext: ticks.map(String) }),
   });
   const marker = markers(cells.map((cell) => cell?.status));
+  const moving = cells.findLast((cell) => cell?.moving)?.moving;
+  const beside = { x, y: y("vsBaseline"), name: "Against the baseline", mode: "lines", line: { color: colour("blind"), width: 1.5, dash: "dashdot" }, legendrank: 2 };
   plot("trend", [
     ...limits,
-    { x, y: y("step"), name: "Against the previous period", mode: "lines+markers", marker: { size: 3 }, line: { color: colour("quiet"), dash: "dot", width: 1.2 }, legendrank: 2 },
-    { x, y: y("psi"), name: "Against the baseline", mode: "lines+markers", line: { color: colour("chosen"), width: 2 }, marker, hovertext, cliponaxis: false, legendrank: 1 },
+    ...(moving ? [beside] : []),
+    { x, y: y("step"), name: "Against the previous period", mode: "lines+markers", marker: { size: 3 }, line: { color: colour("quiet"), dash: "dot", width: 1.2 }, legendrank: 3 },
+    { x, y: y("psi"), name: `Against ${moving ?? "the baseline"}`, mode: "lines+markers", line: { color: colour("chosen"), width: 2 }, marker, hovertext, cliponaxis: false, legendrank: 1 },
   ], layout, (period) => choose({ period }));
 }
 

@@ -6,32 +6,40 @@ const newest = periods.findLastIndex((period) => period.rows != null);
 const CONCERN = Object.fromEntries(data.statuses.map((status, rank) => [status, rank]));
 
 function unpack(packed) {
-  const [status, psi, reference, rows, step, shift, critical, why, counts, terms] = packed;
-  const [referenceRows, warn, alert, sides] = data.references[reference];
+  const [status, psi, rows, layout, expected, reference, why, step, shift, critical, counts, terms, beside, associated] = packed;
+  const [labels, points, warn, alert, learned] = data.shared[layout];
+  const [referenceRows, referenceCounts] = data.shared[expected];
+  // `moving` names the reference that decided, unless the baseline did.
+  const [moving, referenceNote] = data.shared[reference];
   const bins = () =>
-    sides.map(([label, expected, points], i) => ({
+    labels.map((label, i) => ({
       label,
-      expected,
-      points,
+      expected: referenceCounts[i],
+      points: points[i],
       actual: counts[i],
-      before: expected / referenceRows,
+      before: referenceCounts[i] / referenceRows,
       after: counts[i] / rows,
       term: terms[i] / 1e6,
     }));
-  return { status, rows, psi, step, shift, critical, why, warn, alert, bins };
+  const judged = { warn, alert, learned, moving, referenceNote, vsBaseline: beside ?? psi };
+  return { status, rows, psi, step, shift, critical, associated, why: data.shared[why], bins, ...judged };
 }
 
-// The score; then by the latest status; among the flagged, by PSI; then by how troubled the past was.
-function worstFirst(rows) {
-  const keyed = rows.map((row) => {
-    const now = row.cells[newest];
-    const concern = CONCERN[now?.status] ?? 0;
-    const past = row.cells.reduce((sum, cell) => sum + (CONCERN[cell?.status] ?? 0) ** 2, 0);
-    return [row, [row.name === data.score, concern, concern ? (now.psi ?? 0) : 0, past, now?.psi ?? 0]];
-  });
+// By lists of numbers, of which the first that differs decides.
+function descending(rows, key) {
+  const keyed = rows.map((row) => [row, key(row)]);
   keyed.sort(([, a], [, b]) => b.map((x, i) => x - a[i]).find(Boolean) ?? 0);
   return keyed.map(([row]) => row);
 }
+
+// The score; then by the latest status; among the flagged, by PSI; then by how troubled the past was.
+const worstFirst = (rows) =>
+  descending(rows, ({ name, cells }) => {
+    const now = cells[newest];
+    const concern = CONCERN[now?.status] ?? 0;
+    const past = cells.reduce((sum, cell) => sum + (CONCERN[cell?.status] ?? 0) ** 2, 0);
+    return [name === data.score, concern, concern ? (now.psi ?? 0) : 0, past, now?.psi ?? 0];
+  });
 
 // By segment, then by feature. Maps, not objects: a feature may be called "constructor".
 const series = new Map([["", new Map()], ...data.segments.map(({ name }) => [name, new Map()])]);
@@ -68,8 +76,11 @@ const statusName = (status) => data.marks[status][1];
 // A period that was never run, or whose result was withdrawn, has that status in every row.
 const statusAt = (row, i) => row.cells[i]?.status ?? (periods[i].rows == null ? periods[i].status : "");
 const fixed = (value, digits = 3) => (value == null ? "–" : value.toFixed(digits));
+const rounded = (value) => Number(value.toPrecision(3));
 const whole = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 1 });
 const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`);
+const psiText = ({ psi, moving, vsBaseline }) =>
+  `PSI ${fixed(psi)}${moving ? ` against ${moving}, ${fixed(vsBaseline)} against the baseline` : ""}`;
 
 function signed(value, digits = 1) {
   if (value == null) return "–";

@@ -1,8 +1,18 @@
 // The sections on drift: the heatmap, the chosen feature, the period's features, and the segments.
 
 const place = () => (view.segment ? `, ${view.segment}` : "");
-const psiFigure = () => [`PSI in ${periods[view.period].label}`, (row) => fixed(row.cells[view.period]?.psi)];
-const role = ({ name }) => (data.mixes.includes(name) ? small("segment mix") : name === data.score && name !== "score" ? small("the score") : null);
+const psiFigure = () => [`PSI in\n${periods[view.period].label}`, (row) => fixed(row.cells[view.period]?.psi)];
+const associated = (cell) => signed(cell.associated, periods[view.period].decimals);
+
+// What a row is, where its name does not say, and a moving reference that decided in the chosen period.
+function role(name, cell) {
+  const said = [
+    data.mixes.includes(name) && "segment mix",
+    name === data.score && name !== "score" && "the score",
+    cell?.moving && `against ${cell.moving}`,
+  ].filter(Boolean);
+  return said.length ? small(said.join(", ")) : null;
+}
 
 function drawHeatmap() {
   const sought = onPaper() ? "" : byId("search").value.trim().toLowerCase();
@@ -15,7 +25,8 @@ function drawHeatmap() {
     chosen: view.feature,
     open: (row, period) => ({ feature: row.name, period }),
     figures: isNarrow() ? [] : [psiFigure()],
-    under: role,
+    under: (row) => role(row.name, row.cells[view.period]),
+    shortest: rows.some(({ cells }) => cells[newest]?.moving) ? 180 : 120,
   });
 }
 
@@ -26,13 +37,15 @@ function facts(row) {
   if (!cell) return [el("b", {}, labelled(status)), " · This period has no result in force."];
   if (row.brief) return [el("b", {}, labelled(status)), " · This page had no room for its figures. The workbook has them."];
   const figures = [
-    cell.psi != null && `PSI ${fixed(cell.psi)}`,
+    cell.psi != null && psiText(cell),
+    cell.learned && `learned thresholds of ${rounded(cell.warn)} and ${rounded(cell.alert)}`,
     cell.step != null && `${fixed(cell.step)} against the previous period`,
     cell.critical != null && `critical value ${fixed(cell.critical)}`,
     cell.shift != null && `${signed(cell.shift)} score points`,
+    cell.associated != null && `associated shift ${associated(cell)}`,
     `${whole(cell.rows)} rows`,
   ];
-  return [el("b", {}, labelled(status)), ` · ${figures.filter(Boolean).join(" · ")}`, el("br", {}), cell.why];
+  return [el("b", {}, labelled(status)), ` · ${figures.filter(Boolean).join(" · ")}`, el("br", {}), `${cell.referenceNote} ${cell.why}`];
 }
 
 function drawDetail() {
@@ -50,15 +63,16 @@ function drawDetail() {
   if (!row.brief) drawTrend(row);
   const bins = row.cells[view.period]?.bins?.() ?? [];
   byId("distribution").hidden = !bins.length;
-  if (bins.length) drawBins(bins);
+  if (bins.length) drawBins(bins, row.cells[view.period].moving);
 }
 
-function drawBins(bins) {
+function drawBins(bins, moving) {
   const { label, baseline } = periods[view.period];
   const first = 24;
   const many = bins.length > first * 1.5;
   byId("bins-title").replaceChildren(
-    `Baseline against ${label}${many ? ", the largest contributions first" : ""}`, barKey(`Baseline ${baseline}`, label));
+    `${label} against ${moving ?? "the baseline"}${many ? ", the largest contributions first" : ""}`,
+    barKey(moving ?? `Baseline ${baseline}`, label));
   const widest = Math.max(...bins.flatMap((b) => [b.before, b.after]));
   const largest = Math.max(0.01, ...bins.map((b) => b.term));
   const share = (kind, part, rows) => bar(kind, part / widest, `${percent(part)} (${whole(rows)})`);
@@ -73,9 +87,11 @@ function drawBins(bins) {
 }
 
 function drawResults() {
-  const rows = view.features.flatMap(({ name, cells }) => (cells[view.period] ? [{ name, ...cells[view.period] }] : []));
+  const found = view.features.flatMap(({ name, cells }) => (cells[view.period] ? [{ name, ...cells[view.period] }] : []));
   const isScore = (row) => row.name === data.score;
-  rows.sort((a, b) => isScore(b) - isScore(a) || CONCERN[b.status] - CONCERN[a.status] || (b.psi ?? 0) - (a.psi ?? 0));
+  const rows = descending(found, (row) => [isScore(row), row.status !== "ok", Math.abs(row.associated ?? 0), CONCERN[row.status], row.psi ?? 0]);
+  const ranked = rows.some((row) => row.associated != null);
+  byId("ranking").hidden = !ranked;
   const scored = rows.filter((row) => row.shift != null);
   const inputs = scored.filter((row) => !isScore(row));
   byId("results-title").textContent = `Features in ${periods[view.period].label}${place()}`;
@@ -83,12 +99,14 @@ function drawResults() {
     ? `Together, the features listed with scorecard points (${inputs.length}) move the average score by ${signed(inputs.reduce((sum, row) => sum + row.shift, 0))} points.`
     : "";
   list(byId("results-table"), [
-    ["Feature", "name", (row) => [link(row.name, { feature: row.name }), role(row)]],
+    ["Feature", "name", (row) => [link(row.name, { feature: row.name }), role(row.name, row)]],
     ["Status", "tight plain", (row) => labelled(row.status)],
     ["PSI", "number", (row) => fixed(row.psi)],
+    rows.some((row) => row.moving) && ["Against baseline", "number", (row) => fixed(row.vsBaseline)],
     ["Against previous", "number", (row) => fixed(row.step)],
+    ranked && ["Associated shift", "number", associated],
     scored.length && ["Score points", "number", (row) => signed(row.shift)],
-    ["What changed", "wide", (row) => row.why || null],
+    ["What changed", "wide", (row) => `${row.why ?? ""} ${row.moving ? "" : (row.referenceNote ?? "")}`.trim()],
   ], rows, 12, "There are no results for this period.");
 }
 
@@ -100,7 +118,7 @@ function drawSegments() {
   const total = periods[view.period].rows;
   const flagged = ({ name, now }) =>
     now?.flagged ? small(`${whole(now.flagged)} flagged, worst `, link(now.worst, { segment: name, feature: now.worst })) : null;
-  const share = [`Rows in ${periods[view.period].label}`, ({ now }) => (total && now ? percent(now.rows / total) : "–")];
+  const share = [`Rows in\n${periods[view.period].label}`, ({ now }) => (total && now ? percent(now.rows / total) : "–")];
   byId("segments-title").textContent = `${feature} by segment`;
   grid(byId("segment-map"), rows, {
     chosen: view.segment,

@@ -36,7 +36,7 @@ function gridCell(row, i, roomy, chosen) {
   const psi = row.cells[i]?.psi;
   const status = statusAt(row, i);
   const replaced = row.replaced?.[i];
-  const said = [status ? statusName(status) : "Nothing", psi != null && `PSI ${fixed(psi)}`].filter(Boolean);
+  const said = [status ? statusName(status) : "Nothing", psi != null && psiText(row.cells[i])].filter(Boolean);
   const title = [`${row.name}, ${periods[i].label}: ${said.join(", ")}`, ...(replaced ?? [])].join(". ");
   let text = status && symbol(status);
   if (roomy && psi != null) {
