@@ -18,8 +18,8 @@ def main() -> None:
         list(demo.replay(job))
         write_report(job, report := Path(folder) / "report.html")
         page.goto(report.as_uri())
-        trend = page.locator("#trend").bounding_box()
-        top = {"x": 0, "y": 0, "width": 1280, "height": trend["y"] + trend["height"] + 8}
+        heatmap = page.locator("#drift").bounding_box()
+        top = {"x": 0, "y": 0, "width": 1280, "height": heatmap["y"] + heatmap["height"] + 16}
         page.screenshot(path=PICTURE, full_page=True, clip=top)
     Image.open(PICTURE).quantize(256, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
 

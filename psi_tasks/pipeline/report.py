@@ -1,19 +1,20 @@
 """Gathers what a report shows, from the store alone, and writes the file whole or not at all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from psi_tasks.alerts.incidents import Condition, Key
 from psi_tasks.config import Project
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Evaluation, Revision
 from psi_tasks.method.results import Reading
-from psi_tasks.pipeline import alerting, results
+from psi_tasks.pipeline import alerting, outcomes, results
 from psi_tasks.pipeline.job import Clock, Job
 from psi_tasks.pipeline.status import status
 from psi_tasks.report import pages
-from psi_tasks.report.dossier import Dossier, Sighting
+from psi_tasks.report.dossier import Dossier, Sighting, last_sightings
 from psi_tasks.report.output import replacing
 from psi_tasks.report.payload import payload
 from psi_tasks.report.questions import answers
@@ -112,23 +113,24 @@ def _dossier(job: Job, first: str | None, last: str | None) -> Dossier:
         silences = list(incidents.active_silences(connection, job.name, now).values())
         used = {baseline.version: baseline for baseline in baselines.used(connection, job.name)}
     whole = Dossier(job.name, job.monitor, now, revisions, health, history, events, silences, used)
-    dossier = whole.narrowed(*ends)
+    cohorts, vintages = outcomes.stored(job, earlier=True), outcomes.vintages(job)
+    dossier = replace(whole, cohorts=cohorts, vintages=vintages).narrowed(*ends)
     return replace(dossier, sightings=_sightings(job, dossier))
 
 
 def _sightings(job: Job, dossier: Dossier) -> dict[int, Sighting]:
     """An incident's own row holds only its newest figures, which a past range must not show."""
-    sought = dossier.outlasting
-    found: dict[int, Sighting] = {}
-    for revision in reversed(dossier.current):
-        period = revision.run.period
-        if not (sought := [i for i in sought if Period.named(i.opened_period).start < period.end]):
-            break
-        with job.store.read() as connection:
-            wrong = alerting.observed(job, findings.load(connection, revision, None, False)).wrong
-        found |= {i.id: Sighting(str(period), wrong[i.key]) for i in sought if i.key in wrong}
-        sought = [incident for incident in sought if incident.id not in found]
-    return found
+
+    def periods() -> Iterator[tuple[Period, Mapping[Key, Condition]]]:
+        for revision in reversed(dossier.current):
+            with job.store.read() as connection:
+                evaluation = findings.load(connection, revision, with_bins=False)
+            yield revision.run.period, alerting.observed(job, evaluation).wrong
+
+    cohorts = ((c.run.period, outcomes.wrong(c)) for c in reversed(dossier.matured))
+    of_cohorts = [i for i in dossier.outlasting if i.key.is_of_cohorts]
+    of_periods = [i for i in dossier.outlasting if not i.key.is_of_cohorts]
+    return last_sightings(of_periods, periods()) | last_sightings(of_cohorts, cohorts)
 
 
 def _summary(job: Job, dossier: Dossier) -> pages.Summary:

@@ -1,15 +1,16 @@
 """What a report is made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import NamedTuple, Self
 
 from psi_tasks.alerts.health import Health
-from psi_tasks.alerts.incidents import RUN_FAILED, Condition
+from psi_tasks.alerts.incidents import RUN_FAILED, Condition, Key
 from psi_tasks.alerts.silences import Silence
 from psi_tasks.config import Monitor
 from psi_tasks.core.baseline import Baseline
+from psi_tasks.core.outcome_results import StoredCohort, VintagePoint
 from psi_tasks.core.periods import Period
 from psi_tasks.core.runs import Revision
 from psi_tasks.store.incidents import Event, Record
@@ -40,6 +41,9 @@ class Dossier:
     silences: Sequence[Silence]
     #: By version, as the store pinned them, whatever has become of their files.
     baselines: Mapping[str, Baseline]
+    #: Every revision of the cohorts that are of those periods, or that matured in them.
+    cohorts: Sequence[StoredCohort] = ()
+    vintages: Mapping[Period, Sequence[VintagePoint]] = field(default_factory=dict)
     #: The monitor's newest period, if the report stops short of it.
     newer: Period | None = None
     #: By id, the report's last sight of each incident that went on after its periods.
@@ -56,12 +60,17 @@ class Dossier:
         def within(period: Period) -> bool:
             return period.start < end and period.end > start
 
+        cohorts = [c for c in self.cohorts if c.run.period.start < end and c.run.matures_on > start]
+        judged = {cohort.run.period for cohort in cohorts}
+        first_judged = min((period.start for period in judged), default=start)
+
         def overlaps(incident: Record) -> bool:
             closed = incident.closed_period
             # A run that fails now bears on a report that is meant to reach the present.
             if incident.key == RUN_FAILED and not closed and not newer:
                 return True
-            closed_before = closed and Period.named(closed).end <= start
+            since = first_judged if incident.key.is_of_cohorts else start
+            closed_before = closed and Period.named(closed).end <= since
             return Period.named(incident.opened_period).start < end and not closed_before
 
         def bears(event: Event) -> bool:
@@ -75,10 +84,12 @@ class Dossier:
         incidents = list(filter(overlaps, self.incidents))
         shown = {incident.id for incident in incidents}
         revisions = [r for r in self.revisions if within(r.run.period)]
-        used = {r.run.baseline for r in revisions}
+        used = {r.run.baseline for r in revisions} | {c.run.baseline for c in cohorts}
         return replace(
             self,
             revisions=revisions,
+            cohorts=cohorts,
+            vintages={p: curve for p, curve in self.vintages.items() if p in judged},
             baselines={version: b for version, b in self.baselines.items() if version in used},
             health=replace(
                 Health(self.name, {}) if newer else health,
@@ -96,6 +107,12 @@ class Dossier:
         """The revisions in force, without any from before the period's length was changed."""
         length = self.monitor.period
         return [r for r in self.revisions if r.is_current and r.run.period.length == length]
+
+    @property
+    def matured(self) -> list[StoredCohort]:
+        """The cohorts in force that have a verdict, oldest first."""
+        alike = (c for c in self.cohorts if c.run.period.length == self.monitor.period)
+        return [cohort for cohort in alike if cohort.is_current and not cohort.run.is_pending]
 
     @property
     def periods(self) -> list[Period]:
@@ -137,3 +154,19 @@ class Dossier:
 
     def periods_under(self, baseline: Baseline) -> list[Period]:
         return [r.run.period for r in self.current if r.run.baseline == baseline.version]
+
+    def cohorts_under(self, baseline: Baseline) -> list[Period]:
+        return [c.run.period for c in self.matured if c.run.baseline == baseline.version]
+
+
+def last_sightings(
+    sought: Sequence[Record], shown: Iterator[tuple[Period, Mapping[Key, Condition]]]
+) -> dict[int, Sighting]:
+    """`shown` is what is wrong in each period, newest first. No more is read than is needed."""
+    found: dict[int, Sighting] = {}
+    while sought and (step := next(shown, None)):
+        period, wrong = step
+        found |= {i.id: Sighting(str(period), wrong[i.key]) for i in sought if i.key in wrong}
+        older = (i for i in sought if Period.named(i.opened_period).start < period.start)
+        sought = [incident for incident in older if incident.id not in found]
+    return found

@@ -1,5 +1,7 @@
 """The workbook's sheets and columns, and what its first sheet says of them."""
 
+from psi_tasks.core.outcome_results import OutcomeBand, VintagePoint
+
 RULE_COLUMNS = (
     *("warn", "alert", "smoothing", "epsilon", "strength"),
     *("missing_rate", "out_of_range", "unseen_categories", "reference"),
@@ -15,6 +17,10 @@ BIN_COLUMNS = (
     *("expected_share", "actual_share", "contribution", "points"),
 )
 _BINS = f"period revision segment feature {' '.join(BIN_COLUMNS)}"
+OUTCOME_COLUMNS = (
+    *("baseline", "status", "pooled_periods", "rows", "labelled_rows", "bads", "expected_bads"),
+    *("auc", "auc_se", "ks", "iv", "hosmer_lemeshow", "baseline_gini", "expected_gini", "gini"),
+)
 
 #: Each sheet's purpose, and its columns.
 SHEETS = {
@@ -35,6 +41,24 @@ SHEETS = {
         "The counts behind Results. The expected ones are of the reference that decided. "
         "Shares are as counted, before smoothing.",
         _BINS,
+    ),
+    "Outcomes": (
+        "Each cohort and segment, replaced revisions included. The figures are of that cohort "
+        "alone, and gini_low to gini_high is a 95% interval.",
+        f"""period revision current segment {" ".join(OUTCOME_COLUMNS)} gini_low gini_high checks
+        explanation matures_on scanned_utc result_digest sql_digest""",
+    ),
+    "Outcome bands": (
+        "Calibration by band, safest first. p_value is Jeffreys', and decides nothing.",
+        f"period revision current segment {' '.join(OutcomeBand._fields)}",
+    ),
+    "Outcome counts": (
+        "The fine bins behind each Gini in force, safest first. With no period, the baseline's.",
+        "period baseline segment low_score high_score goods bads unlabelled",
+    ),
+    "Vintages": (
+        "Each cohort's bads so far, by periods on book. Young cohorts are here too.",
+        f"period {' '.join(VintagePoint._fields)}",
     ),
     "Baselines": (
         "Each baseline that was used: for which periods, who made it, from what and why.",
@@ -94,6 +118,11 @@ RECIPE = (
     ("bayesian", "With p = (x + y) / (n + m) and s = strength: E = (x + s × p) / (n + s) and "
      "A = (y + s × p) / (m + s)."),
     ("PSI", "The sum over the bins of (A − E) × ln(A / E). A bin in which A equals E adds 0."),
+    (),
+    ("To recompute a Gini", "Take the rows of Outcome counts with its period and segment, in "
+     "order. G is their goods and B their bads."),
+    (None, "AUC is the sum of bads × (goods in the rows above + goods / 2) / (G × B). "
+     "Gini is 2 × AUC − 1."),
     (),
     ("Excel's limits", "A full sheet goes on in one at the end, such as 'Bins 2'. "
      "Text too long for a cell goes on in the cells below it."),

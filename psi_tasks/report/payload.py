@@ -15,7 +15,7 @@ from psi_tasks.core.periods import Period
 from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation, Revision
 from psi_tasks.method.results import Reading, Result
-from psi_tasks.report import record
+from psi_tasks.report import cohorts, record
 from psi_tasks.report.dossier import Dossier
 from psi_tasks.report.survey import Survey
 from psi_tasks.report.wording import (
@@ -71,6 +71,7 @@ def payload(
         "series": [[*pair, cells] for pair, cells in series.items()],
         "replaced": _replaced(replaced, series, column),
         "segments": _segments(survey, periods),
+        **cohorts.packed(dossier),
         "incidents": _incidents(dossier),
         "record": [
             {"heading": entry.heading, "period": entry.period, "text": entry.text}
@@ -177,6 +178,7 @@ def _incidents(dossier: Dossier) -> list[dict[str, Any]]:
         ]
         return incident.key._asdict() | {
             "check": check_label(incident.key.check),
+            "ofCohorts": incident.key.is_of_cohorts,
             "severity": condition.severity,
             "summary": f"{period}: {condition.summary}",
             "opened": incident.opened_period,

@@ -20,7 +20,7 @@ class SegmentSummary(NamedTuple):
 
     status: str
     rows: int
-    #: How many features need attention for a reason of their own, and the worst of them.
+    #: How many of those with a PSI need attention for a reason of their own, and the worst.
     flagged: int
     worst: str | None
 
@@ -54,7 +54,9 @@ def survey(periods: Iterable[tuple[Period, Sequence[Glance]]], score: str | None
             ever[pair] = max(ever.get(pair, (0, 0.0)), (concern, glance.psi or 0.0))
             statuses[pair] = statuses[pair].ljust(at, "-") + str(STATUSES.index(glance.status))
         for segment, found in by_segment.items():
-            concerns = ((now[segment, g.feature], g.psi or 0, g.feature) for g in found)
+            concerns = (
+                (now[segment, g.feature], g.psi or 0, g.feature) for g in found if g.psi is not None
+            )
             flagged = [concern for concern in concerns if concern[0]]
             segments[segment][period] = SegmentSummary(
                 worst(g.status for g in found),

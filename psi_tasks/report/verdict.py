@@ -7,8 +7,10 @@ from typing import NamedTuple, Self
 
 from psi_tasks.alerts.health import LEVELS, Level, level_of
 from psi_tasks.alerts.incidents import Condition, Key
+from psi_tasks.alerts.observing import observe_cohort
 from psi_tasks.core.checks import EXPECTATION, kind_of
 from psi_tasks.core.findings import Finding, worst_first
+from psi_tasks.core.profile import WHOLE
 from psi_tasks.core.references import IN_WORDS
 from psi_tasks.core.runs import Evaluation, Run
 from psi_tasks.core.words import counted, few
@@ -47,6 +49,12 @@ def verdict(dossier: Dossier, latest: Evaluation | None, wrong: _Wrong) -> Verdi
         list(_of_period(dossier, latest, wrong)) if latest else [Point("blind", "No results", how)]
     )
     earlier = {key: c for key, c in dossier.health.wrong.items() if key not in wrong}
+    if dossier.matured and dossier.monitor.outcome:
+        cohort = dossier.matured[-1].run
+        judged = observe_cohort(cohort).wrong
+        failed = {key: c for key, c in judged.items() if not kind_of(key.check).blinds}
+        points[:0] = _of_outcomes(failed, str(cohort.period))
+        earlier = {key: c for key, c in {**judged, **earlier}.items() if key not in failed}
     problems = replace(dossier.health, wrong=earlier).problems
     points += [Point("blind", problem.headline, problem.detail) for problem in problems]
     if still := {key: c for key, c in earlier.items() if not kind_of(key.check).blinds}:
@@ -54,6 +62,16 @@ def verdict(dossier: Dossier, latest: Evaluation | None, wrong: _Wrong) -> Verdi
         detail = f"{many} not yet seen to recover."
         points.append(Point(level_of(still), f"{many} still open", detail))
     return Verdict.of(points)
+
+
+def _of_outcomes(failed: _Wrong, cohort: str) -> Iterator[Point]:
+    if failed:
+        segments = counted(len({key.segment for key in failed} - {WHOLE}), "segment")
+        overall = [kind_of(key.check).label for key in failed if not key.segment]
+        where = "" if overall else f", in {segments}"
+        what = overall or list(dict.fromkeys(kind_of(key.check).label for key in failed))
+        headline = f"Outcomes are not as expected for {cohort}{where}"
+        yield Point(level_of(failed), headline, f"Outcomes of {cohort}{where}: {few(what, 4)}.")
 
 
 def _of_period(dossier: Dossier, latest: Evaluation, wrong: _Wrong) -> Iterator[Point]:

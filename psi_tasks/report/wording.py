@@ -20,6 +20,7 @@ MARKS = {
     "error": ("✕", "Error"),
     "missing": ("?", "Not run"),
     "withdrawn": ("–", "Withdrawn"),
+    "pending": ("…", "Pending"),
     "blind": ("?", "Not known"),
 }
 
@@ -37,7 +38,7 @@ def is_mix(run: Run, feature: str) -> bool:
 def check_label(check: str) -> str:
     if check.startswith(EXPECTATION):
         return f"Expectation: {check.removeprefix(EXPECTATION)}"
-    return kind_of(check).label.capitalize()
+    return sentence(kind_of(check).label).rstrip(".")
 
 
 def made_from(baseline: Baseline) -> str:

@@ -20,6 +20,7 @@ from psi_tasks.method.results import Reading
 from psi_tasks.report import record
 from psi_tasks.report.dossier import Dossier
 from psi_tasks.report.layout import BIN_COLUMNS, PERIOD_RULES, RECIPE, RULE_COLUMNS, SHEETS
+from psi_tasks.report.outcome_sheets import outcome_sheets
 from psi_tasks.report.pages import Summary
 from psi_tasks.report.wording import is_learned
 from psi_tasks.report.worksheet import Sheet
@@ -51,7 +52,10 @@ def write_workbook(
     sheets["Notes"].extend(
         (e.period, e.actor, e.happened_at, e.note) for e in dossier.events if e.event == "noted"
     )
-    sheets["SQL"].extend({fingerprint(r.run.sql): r.run.sql for r in dossier.revisions}.items())
+    for name, rows in outcome_sheets(dossier).items():
+        sheets[name].extend(rows)
+    sent = [*(r.run.sql for r in dossier.revisions), *(c.run.sql for c in dossier.cohorts)]
+    sheets["SQL"].extend({fingerprint(sql): sql for sql in sent}.items())
     sheets["Gaps"].extend((p, "never evaluated") for p in dossier.health.gaps)
     sheets["Gaps"].extend((p, "overdue") for p in dossier.health.overdue)
     sheets["Gaps"].extend((p, "withdrawn") for p in dossier.health.withdrawn)

@@ -255,3 +255,52 @@ def test_bins_and_the_trend_are_against_the_reference_that_decided(tab, workspac
     tab.click("#earlier")
     assert "The baseline stands in for last year" in tab.inner_text("#detail-why")
     assert texts(tab, "#bins .bar:has(.before)") == ["50.0% (500)"] * 2
+
+
+def test_the_demos_outcomes_are_the_stored_ones_and_fit_a_phone_and_a_page(tab, demo, tmp_path):
+    listed = demo.workspace.psi("outcomes", "card_score", "--format", "json").json
+    stored = [r for r in listed if r["status"] != "pending" and not r["segment"]]
+    tab.set_viewport_size(PHONE)
+    tab.goto((demo.workspace.root / "report.html").as_uri())
+    assert tab.evaluate(OVERFLOWING) == []
+    gini = tab.eval_on_selector("#gini", "(chart) => chart.data.at(-1)")
+    assert gini["y"] == pytest.approx([r["gini"] for r in stored], abs=1e-5)
+    margins = [2 * 1.96 * r["auc_se"] for r in stored]
+    assert gini["error_y"]["array"] == pytest.approx(margins, abs=1e-4)
+    assert "Still young" in tab.text_content("#vintages")
+
+    incident(tab, "The model").get_by_role("link").click()
+    assert tab.evaluate("document.activeElement.id") == "outcomes"
+    began = next(r for r in stored if r["checks"])
+    tab.select_option("#cohort", str(stored.index(began)))
+    tab.reload()
+    assert tab.inner_text("#outcomes-title") == f"Outcomes of the cohort of {began['period']}"
+    bads = [re.search(r"\((\d+)\)", text)[1] for text in texts(tab, "#bands .bar:has(.after)")]
+    assert bads == [str(band["bads"]) for band in began["bands"]]
+    tab.pdf(path=tmp_path / "r.pdf", format="Letter")
+    command = ["pdftotext", "-l", "1", tmp_path / "r.pdf", "-"]
+    assert b"Nobody has left a note" in subprocess.check_output(command)
+
+
+def test_checks_of_the_period_and_a_segment_columns_mix_are_shown(tab, feed):
+    feed.start(segments=["channel"]).live("2025-04", on=lambda day: day.day < 25)
+    feed.live("2025-05", score=600.0, web=0.9)
+    feed.workspace.sql(
+        "INSERT INTO scores SELECT date(day, '+30 days'), score, x, channel FROM scores "
+        "WHERE day >= '2025-05';"
+        "UPDATE scores SET day = '2025-06-01' WHERE day = '2025-05-31' AND rowid > 10000;"
+        "INSERT INTO scores SELECT NULL, score, x, channel FROM scores LIMIT 1000"
+    )
+    feed.after("2025-06")
+    feed.run("2025-06")
+    write_report(feed.workspace.job(clock=feed.clock), path := feed.workspace.root / "r.html")
+    tab.goto(path.as_uri() + "#feature=channel")
+    assert title(tab) == "The mix of channel in 2025-06"
+    assert "A copy of the last period" in tab.inner_text("#checks")
+    failed = tab.eval_on_selector_all("#check-map td:not(:empty)", "(c) => c.map((e) => e.title)")
+    assert set(failed) >= {
+        "Days with no rows, 2025-04: Alert",
+        "Nearly all rows in one bin, 2025-05: Alert",
+        "A copy of the last period, 2025-06: Alert",
+        "Rows with no usable time, 2025-06: Warning",
+    }

@@ -113,7 +113,7 @@ function drawTrend(row) {
   plot("trend", [
     ...limits,
     ...(moving ? [beside] : []),
-    { x, y: y("step"), name: "Against the previous period", mode: "lines+markers", marker: { size: 3 }, line: { color: colour("quiet"), dash: "dot", width: 1.2 }, legendrank: 3 },
+    { x, y: y("step"), name: "Against the previous period", mode: "lines+markers", marker: { size: 3 }, opacity: x.length > 60 ? 0.35 : 1, line: { color: colour("quiet"), dash: "dot", width: 1.2 }, legendrank: 3 },
     { x, y: y("psi"), name: `Against ${moving ?? "the baseline"}`, mode: "lines+markers", line: { color: colour("chosen"), width: 2 }, marker, hovertext, cliponaxis: false, legendrank: 1 },
   ], layout, (period) => choose({ period }));
 }

@@ -1,7 +1,7 @@
 // Unpacks what payload.py wrote, and puts it in order.
 
 const data = JSON.parse(document.getElementById("report-data").textContent);
-const periods = data.periods;
+const { periods, cohorts } = data;
 const newest = periods.findLastIndex((period) => period.rows != null);
 const CONCERN = Object.fromEntries(data.statuses.map((status, rank) => [status, rank]));
 

@@ -1,12 +1,9 @@
 // The bar of choices, and what makes the page draw itself.
 
 function drawChoices() {
-  const fill = (id, options, chosen) =>
-    byId(id).replaceChildren(...options.map(([value, text]) => new Option(text, value, false, value === chosen)));
-  const after = (name, cell) => (cell && cell.status !== "ok" ? `${name}  ${symbol(cell.status)}` : name);
-  const named = ({ name, cells }) => [name, after(name, cells[view.period])];
+  const named = ({ name, cells }) => [name, withSymbol(name, cells[view.period])];
   fill("feature", view.features.map(named), view.feature);
-  fill("period", periods.map((period, i) => [i, after(period.label, period)]).reverse(), view.period);
+  fill("period", periods.map((period, i) => [i, withSymbol(period.label, period)]).reverse(), view.period);
   fill("segment", [["", "Whole population"], ...segments.map(named)], view.segment);
   byId("earlier").ariaDisabled = view.period === 0;
   byId("later").ariaDisabled = view.period === periods.length - 1;
@@ -21,6 +18,7 @@ function draw() {
   drawDetail();
   drawResults();
   drawSegments();
+  drawOutcomes();
   drawChecks();
   drawIncidents();
   drawRecord();
@@ -38,6 +36,7 @@ byId("feature").onchange = ({ target }) => {
 };
 byId("period").onchange = ({ target }) => choose({ period: Number(target.value) });
 byId("segment").onchange = ({ target }) => choose({ segment: target.value });
+byId("cohort").onchange = ({ target }) => choose({ cohort: Number(target.value) });
 byId("earlier").onclick = () => step(-1);
 byId("later").onclick = () => step(1);
 byId("search").oninput = drawHeatmap;
@@ -54,5 +53,6 @@ addEventListener("afterprint", () => drawFor(false));
 matchMedia("(prefers-color-scheme: dark)").onchange = draw;
 
 follow();
-if (location.hash) goTo(byId("lacking").hidden ? "detail" : "lacking");
+if (!byId("lacking").hidden) goTo("lacking");
+else if (location.hash) goTo(/[#&]cohort=/.test(location.hash) ? "outcomes" : "detail");
 document.body.dataset.ready = "true";

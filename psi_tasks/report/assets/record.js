@@ -46,11 +46,13 @@ function drawExpectations(period) {
 }
 
 // An incident leads to where it began, or as near to that as the page's periods reach.
-function incidentLink({ segment, feature, opened }) {
-  const begun = periods.findIndex(({ label }) => label >= opened);
+function incidentLink({ segment, feature, opened, ofCohorts }) {
+  const begun = (ofCohorts ? cohorts : periods).findIndex(({ label }) => label >= opened);
   const held = series.has(segment) && (!feature || series.get(segment).has(feature));
-  const text = [feature, segment].filter(Boolean).join(" in ") || "All features";
-  return held && begun >= 0 ? link(text, { segment, feature, period: begun }, feature ? "detail" : "data") : text;
+  const text = [feature, segment].filter(Boolean).join(" in ") || (ofCohorts ? "The model" : "All features");
+  if (!held || begun < 0) return text;
+  if (ofCohorts) return link(text, { segment, cohort: begun }, "outcomes");
+  return link(text, { segment, feature, period: begun }, feature ? "detail" : "data");
 }
 
 function drawIncidents() {

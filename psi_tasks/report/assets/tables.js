@@ -9,6 +9,9 @@ function el(tag, properties, ...children) {
 const mark = (status) => el("span", { className: `mark ${status}`, ariaHidden: true }, symbol(status));
 const labelled = (status, text = statusName(status)) => el("span", {}, mark(status), ` ${text}`);
 const small = (...children) => el("small", {}, ...children);
+const withSymbol = (name, cell) => (cell && cell.status !== "ok" ? `${name}  ${symbol(cell.status)}` : name);
+const fill = (id, options, chosen) =>
+  byId(id).replaceChildren(...options.map(([value, text]) => new Option(text, value, false, value === chosen)));
 
 // A long name breaks between its words.
 const breakable = (text) => text.split(/(?<=[_=])/).flatMap((word) => [word, el("wbr", {})]);

@@ -8,9 +8,13 @@ const onPaper = () => document.documentElement.classList.contains("paper");
 const pageWidth = () => (onPaper() ? 700 : byId("drift").clientWidth);
 const isNarrow = () => pageWidth() < 600;
 
+const cohortAt = (period) => Math.max(cohorts.findLastIndex(({ label }) => label <= periods[period].label), 0);
+
 function address(changes) {
-  const { feature, period, segment } = { ...view, ...changes };
-  const parts = Object.entries({ feature, period: periods[period].label, segment });
+  const { feature, period, segment, cohort } = { ...view, ...changes };
+  const parts = Object.entries({ feature: series.get(segment).has(feature) && feature, period: periods[period].label, segment });
+  // The cohort follows the period, unless it was chosen.
+  if (changes.period == null && cohort !== cohortAt(period)) parts.push(["cohort", cohorts[cohort].label]);
   return `#${new URLSearchParams(parts.filter(([, value]) => value))}`;
 }
 
@@ -23,9 +27,14 @@ function readAddress() {
     if (value && !known(value)) lacking.push(`${key} “${value}”`);
     return value && known(value) ? value : otherwise;
   };
-  const labels = periods.map(({ label }) => label);
+  const position = (key, steps, otherwise) => {
+    const find = (label) => steps.findIndex((step) => step.label === label);
+    const label = read(key, (label) => find(label) >= 0);
+    return label ? find(label) : otherwise;
+  };
   view.segment = read("segment", (name) => series.has(name), "");
-  view.period = labels.indexOf(read("period", (label) => labels.includes(label), labels[newest]));
+  view.period = position("period", periods, newest);
+  view.cohort = position("cohort", cohorts, cohortAt(view.period));
   view.features = featuresOf(view.segment);
   view.feature = read("feature", (name) => series.get(view.segment).has(name), view.features[0].name);
   byId("lacking").hidden = !lacking.length;
@@ -54,7 +63,4 @@ function visit(hash, section) {
   if (section) goTo(section);
 }
 
-function choose(changes, section) {
-  const { feature, segment } = { ...view, ...changes };
-  visit(address(series.get(segment).has(feature) ? changes : { ...changes, feature: "" }), section);
-}
+const choose = (changes, section) => visit(address(changes), section);
