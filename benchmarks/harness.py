@@ -80,7 +80,7 @@ def psi(workspace, *arguments, repeats=3):
 
     def empty_store():
         (workspace.root / "psi.db").unlink(missing_ok=True)
-        _ = workspace.job().store
+        workspace.job().store.upgrade()
 
     command = [PSI, *arguments, "--config", workspace.config]
     return timed(*command, repeats=repeats, before=empty_store)
