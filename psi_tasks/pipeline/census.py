@@ -17,7 +17,7 @@ def census_for(
     periods = timeline.census_start(span[0]).through(span[-1])
     today = job.today() if with_undated and job.monitor.completeness.undated else None
     if today and table.undated_skipped:
-        job.progress(table.undated_skipped)
+        job.note(table.undated_skipped)
     census = take_census(table, periods[0].start, periods[-1].end, today)
     timeline.add_census(census, periods)
     return census

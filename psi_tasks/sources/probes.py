@@ -19,11 +19,14 @@ def windows(bounds: Sequence[date] = ()) -> list[Window]:
     return found
 
 
-def in_any_form(column: Column, sql: str, window: Window) -> str:
-    """The condition for a time column of text or numbers, before its form is known."""
+def in_any_form(column: Column, sql: str, window: Window) -> list[str]:
+    """Conditions to try in turn on a time column of text or numbers, before its form is known.
+
+    Days come first, as the month 2024-03 sorts into February's partition of a column of days.
+    """
     start, end = window
     quote = "" if column.numeric else "'"
-    forms = ("{:%Y%m}", "{:%Y%m}00") if column.numeric else ("'{:%Y%m}'", "'{:%Y-%m}'")
-    ranges = [f"{sql} >= {form.format(start)} AND {sql} < {form.format(end)}" for form in forms]
+    forms = ("{:%Y%m%d}", "{:%Y%m}") if column.numeric else ("'{}'", "'{:%Y%m}'", "'{:%Y-%m}'")
+    days, *rest = (f"{sql} >= {f.format(start)} AND {sql} < {f.format(end)}" for f in forms)
     years = (f"{quote}{y}{quote}" for y in range(start.year, (end - timedelta(1)).year + 1))
-    return f"({' OR '.join(ranges)} OR {sql} IN ({', '.join(years)}))"
+    return [days, f"({' OR '.join(rest)} OR {sql} IN ({', '.join(years)}))"]

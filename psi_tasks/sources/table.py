@@ -219,7 +219,7 @@ class Table:
         listed: str,
         most: int,
         conditions: Sequence[str] = (),
-        bounded: Callable[[Window], str] | None = None,
+        bounded: Callable[[Window], list[str]] | None = None,
     ) -> _Found:
         """A partitioned table is read without a bound only if no such row has a date."""
 
@@ -228,8 +228,9 @@ class Table:
             return self.database.fetch(self.database.dialect.first.format(listed, rest, most))
 
         for window in windows(self._near) if self._time_names and self.partitioned else ():
-            if rows := look(bounded(window) if bounded else self.time.around(*window)):
-                return rows
+            for bound in bounded(window) if bounded else [self.time.around(*window)]:
+                if rows := look(bound):
+                    return rows
         return look()
 
     def has_value(self, column: Column) -> str:

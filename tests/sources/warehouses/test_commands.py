@@ -55,8 +55,9 @@ def test_a_backfill_is_one_pass_and_stores_the_oracles_counts(scores, workspace,
     workspace.baseline("2024-01")
     sent.clear()
     workspace.psi("backfill", "m", "--from", "2024-02", "--to", "2024-05")
-    # Strays in the time column, the segment's values, the counts, and earlier periods' rows.
-    assert 1 <= sum(map(len, sent)) <= 4
+    # Stray times or the segment's values, the counts, the census, the month before, and how far
+    # the values out of range reach. None is sent for each period.
+    assert 1 <= sum(map(len, sent)) <= 5
     found = {(r["period"], r["feature"]): r for r in workspace.results() if not r["segment"]}
     for feature in ("score", "income"):
         bins = quantile_bins(month_of(feature, 1))

@@ -30,9 +30,10 @@ def as_a_run_does(table):
 @pytest.mark.parametrize("column", ["text", "integer"])
 def test_the_look_at_one_time_value_is_bounded_on_bigquery(column):
     table, sent = dry_table("bigquery", column), []
-    table.database.fetch = lambda sql: sent.append(sql) or [[20240115]]
+    table.database.fetch = lambda sql: sent.append(sql) or [[202401]] * (len(sent) - 1)
     table.refuse_stray_times(MONTHS)
-    (probe,) = sent
+    as_days, probe = sent
+    assert re.search(r">= '?2024-?01-?01'? AND .* < '?2024-?03-?01'? AND", as_days)
     assert re.search(rf"src.`{column}` >= '?202401'? AND src.`{column}` < '?202403'?", probe)
 
 
