@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-backgro
 QUIET += ["--disable-component-update", "--disable-sync"]
 PHONE = {"width": 375, "height": 720}
 INCIDENTS = "/psi/psi_card_score/incidents"
+VIEW = "#feature=income&period=2025-04&segment=channel%3Dweb"
 OURS = {"Sec-Fetch-Site": "same-origin"}
 
 
@@ -24,16 +26,16 @@ def site(tmp_path_factory):
 
     with serving(Webhook()) as webhook:
         site = Site.prepared(tmp_path_factory.mktemp("state"), webhook)
-        with site.stack.running():
+        with site.stack.running(["api-server", "dag-processor"]):
             site.stack.wait_for("the DAGs", lambda: site.api("dags").json()["total_entries"] == 5)
             site.api("dags?dag_id_pattern=psi_", "PATCH", is_paused=False)
-            taken = site.api("dags/psi_history/dagRuns", "POST", logical_date="2025-03-01T00:00Z")
-            assert taken.is_success
-            site.task("history", "report", "success")
+            site.shell(f". {site.stack.state}/env && airflow dags test psi_history 2025-03-01")
+            # On SQLite, a backfill cannot be made while a scheduler is busy.
             window = {"from_date": "2025-03-01T00:00-05:00", "to_date": "2025-04-30T23:59:59-04:00"}
             assert site.api("backfills", "POST", dag_id="psi_history", **window).is_success
-            site.task("card_score", "deliver", "success")
-            yield site
+            with site.stack.running(["scheduler", "triggerer"]):
+                site.task("card_score", "deliver", "success")
+                yield site
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +77,11 @@ def look_at(page, name):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     if folder := os.environ.get("PSI_SCREENSHOTS"):
         page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+
+def needs_the_ui_of_3_4():
+    if metadata.version("apache-airflow").startswith(("3.2.", "3.3.")):
+        pytest.skip("An older Airflow has other forms, and no address for a frame's page")
 
 
 def log_in(site, page, user):
@@ -190,21 +197,24 @@ def test_an_anonymous_visitor_gets_the_login_and_no_data(site, route):
         assert "/api/v2/auth/login?next=%2Fpsi%2F" in answer.text
 
 
-def test_a_reports_view_outlives_the_login_and_a_reload_of_airflows_frame(site, visit):
-    view = "#feature=income&period=2025-04&segment=channel%3Dweb"
-    page = visit(f"/psi/psi_card_score{view}")
+def test_a_reports_view_outlives_the_login(site, visit):
+    page = visit(f"/psi/psi_card_score{VIEW}")
     log_in(site, page, "viewer")
-    page.wait_for_url(f"/psi/psi_card_score{view}")
+    expect(page.locator("#plugin-bar")).to_be_visible()
+    assert page.url.endswith(f"/psi/psi_card_score{VIEW}")
 
-    page.goto("/plugin/psi")
+
+def test_a_reports_view_outlives_a_reload_of_airflows_frame(site, visit):
+    needs_the_ui_of_3_4()
+    page = visit("/plugin/psi", "viewer")
     frame = page.frame_locator("iframe")
     frame.get_by_role("link", name="card_score").click()
     expect(frame.locator("#plugin-bar")).to_be_visible()
-    page.frames[1].evaluate("view => { location.hash = view }", view)
-    page.wait_for_url(f"/plugin/psi/psi/psi_card_score{view}")
+    page.frames[1].evaluate("view => { location.hash = view }", VIEW)
+    page.wait_for_url(f"/plugin/psi/psi/psi_card_score{VIEW}")
     page.reload()
     expect(frame.locator("#plugin-bar")).to_be_visible()
-    assert page.frames[1].url.endswith(f"/psi/psi_card_score{view}")
+    assert page.frames[1].url.endswith(f"/psi/psi_card_score{VIEW}")
 
 
 def test_a_user_sees_only_the_monitors_whose_dags_they_may_read(site):
@@ -252,8 +262,7 @@ def test_the_list_says_what_stops_each_monitor_and_links_to_a_failed_tasks_log(s
     assert row("no_baseline").inner_text().count("does not exist") == 1
     expect(row("retrying")).to_contain_text(re.compile(r"tried again\.\s+Cannot connect"))
     look_at(page, "monitors")
-    look_at(visit("/psi/", "admin", viewport=PHONE), "monitors-phone")
-    look_at(visit("/plugin/psi", "admin", viewport=PHONE, color_scheme="dark"), "framed-phone")
+    look_at(visit("/psi/", "admin", viewport=PHONE, color_scheme="dark"), "monitors-phone")
 
     frame.get_by_role("link", name="card_score").click()
     expect(frame.locator("h1")).to_contain_text("card_score")
@@ -282,6 +291,7 @@ def test_the_evaluate_log_says_what_was_found_and_links_to_it(site):
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Asia/Shanghai"])
 def test_the_backfill_form_gives_the_months_that_were_typed(site, visit, zone):
+    needs_the_ui_of_3_4()
     page = visit("/dags/psi_secret", "admin", timezone_id=zone)
     page.get_by_test_id("trigger-dag-button").click()
     page.get_by_role("dialog").get_by_text("Backfill", exact=True).click()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The DAGs on other releases of Airflow, each in an environment of its own under .venv-airflows.
-# Arguments name the releases: versions.sh 3.2.1 newest. It needs uv, and about 3 GB.
+# Arguments name the releases: versions.sh 3.2.1 newest. It needs uv, PostgreSQL and Chromium.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 home=${PSI_AIRFLOWS:-$PWD/.venv-airflows}
@@ -28,7 +28,7 @@ newest() {
 }
 
 for release; do
-  tests=(tests/airflow/test_{runs,parsing}.py tests/alerts/test_channels.py)
+  tests=(tests/airflow/test_{runs,parsing,plugin}.py tests/alerts/test_channels.py)
   case $release in
     2.11.2)
       environment "$release"
