@@ -64,6 +64,7 @@ def test_a_backfill_stores_the_monitors_own_months_and_tells_nobody(airflow, dri
         ("daily", "2025-01-15", "2025-02-16", "2025-02-15"),
         ("weekly", "2025-W03", "2025-02-17", "2025-W07"),
         ("quarterly", "2025-Q1", "2025-04-01", "2025-Q1"),
+        ("yearly", "2025", "2026-01-01", "2025"),
     ],
 )
 def test_a_period_of_any_length_is_named_as_psi_names_it(

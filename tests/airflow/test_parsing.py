@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -25,6 +26,7 @@ for dag_id, parsed in bag.dags.items():
         "starts": [i.logical_date.isoformat() for i in dag.iter_dagrun_infos_between(*window)],
         "tags": sorted(dag.tags),
         "docs": dag.doc_md,
+        "form": parsed.params.get_param("period").schema["pattern"],
         "task": [task.owner, task.pool, task.queue, task.retries, task.retry_delay.seconds],
     }
 print(json.dumps({"dags": dags, "errors": bag.import_errors, "imported": imported}))
@@ -80,6 +82,7 @@ def test_a_years_backfill_covers_each_period_once_in_any_zone(airflow, workspace
         "weekly": (53, "2018-W01", "2019-W01"),
         "monthly": (12, "2018-01", "2018-12"),
         "quarterly": (4, "2018-Q1", "2018-Q4"),
+        "yearly": (1, "2018", "2018"),
     }
     # In 2018, daylight saving skipped a midnight in São Paulo and repeated one in Havana.
     zones = ["Asia/Shanghai", "America/Sao_Paulo", "America/Havana", "UTC"]
@@ -89,9 +92,12 @@ def test_a_years_backfill_covers_each_period_once_in_any_zone(airflow, workspace
 
     dags = parse(airflow, *window)["dags"]
 
-    assert len(dags) == 16
+    assert len(dags) == 20
     for dag_id, dag in dags.items():
         monitor = workspace.job(dag_id.removeprefix("psi_")).monitor
         starts = map(datetime.fromisoformat, dag["starts"])
         periods = [str(period_of_run(monitor, "backfill", start, start)) for start in starts]
         assert (len(set(periods)), periods[0], periods[-1]) == wanted[monitor.period], dag_id
+        assert all(re.search(dag["form"], period) for period in periods)
+        others = [first for length, (_, first, _) in wanted.items() if length != monitor.period]
+        assert not any(re.search(dag["form"], period) for period in others)

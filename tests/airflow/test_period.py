@@ -31,6 +31,7 @@ def period(
         ("weekly", "2025-12-28T16:00Z", "2026-W01"),
         ("monthly", "2025-11-30T16:00Z", "2025-12"),
         ("quarterly", "2025-09-30T16:00Z", "2025-Q4"),
+        ("yearly", "2024-12-31T16:00Z", "2025"),
     ],
 )
 def test_an_automatic_run_is_about_the_local_period_that_starts_at_its_date(
@@ -75,6 +76,12 @@ def test_a_run_started_at_midnight_utc_is_not_about_a_month_that_has_not_ended()
 def test_the_period_parameter_decides_a_manual_run_but_not_a_backfills_runs():
     assert period("UTC", "manual", "2025-01-01T00:00Z", asked="2011-03") == "2011-03"
     assert period("UTC", "backfill", "2025-01-01T00:00Z", asked="2011-03") == "2025-01"
+
+
+def test_a_manual_run_of_a_yearly_monitor_is_about_last_year_or_the_year_asked_for():
+    assert period("America/New_York", "manual", None, length="yearly") == "2025"
+    assert period("America/New_York", "manual", "2024-01-01T00:00Z", length="yearly") == "2023"
+    assert period("America/New_York", "manual", None, asked="2011", length="yearly") == "2011"
 
 
 def test_a_period_of_another_length_is_refused():

@@ -76,6 +76,15 @@ def test_drift_is_a_good_run_that_writes_its_report_and_updates_the_asset(
     }
 
 
+def test_a_yearly_monitor_stores_the_year_that_was_asked_for(airflow, workspace):
+    workspace.load("2023-06", score=range(1000))
+    workspace.load("2024-06", score=range(500, 1500))
+    workspace.monitor(period="yearly", timezone="Asia/Shanghai")
+    workspace.baseline("2023")
+    run(airflow, "2024")
+    assert [(r["period"], r["status"]) for r in workspace.results()] == [("2024", "alert")]
+
+
 def test_a_run_with_no_logical_date_pages_at_once_if_last_month_is_empty(airflow, drifted, webhook):
     airflow.python("-c", NO_DATE)
     last_month = f"{datetime.now(UTC).replace(day=1) - timedelta(1):%Y-%m}"
