@@ -8,7 +8,15 @@ import tempfile
 from pathlib import Path
 
 import psi_tasks
-from benchmarks import false_alarms, first_monitor, outcome_alarms, outcome_speed, paging, scale, speed
+from benchmarks import (
+    false_alarms,
+    first_monitor,
+    outcome_alarms,
+    outcome_speed,
+    paging,
+    scale,
+    speed,
+)
 
 SECTIONS = {
     "first_monitor": first_monitor.main,

@@ -32,4 +32,6 @@ else:
     ]
     by_month = rows.group_by(pl.col("day").dt.truncate("1mo")).agg(pl.len(), *sums)
     one_month = (end - first).days <= 31
-    print((rows.select(pl.len(), *sums) if one_month else by_month).collect(engine="streaming").shape)
+    print(
+        (rows.select(pl.len(), *sums) if one_month else by_month).collect(engine="streaming").shape
+    )

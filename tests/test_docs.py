@@ -16,6 +16,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from psi_tasks.config import Monitor, Settings
+from psi_tasks.config.inheriting import monitor_from
 from psi_tasks.config.strict import build
 from tests.support.workspace import psi
 
@@ -73,8 +74,10 @@ def test_the_config_examples_are_valid(page):
     for block in blocks(page, "yaml"):
         data = YAML(typ="safe").load(block)
         settings = {key: data.pop(key) for key in Settings.model_fields if key in data}
-        assert build(Settings, settings, page)
-        assert build(Monitor, least | data, page)
+        shared = build(Settings, settings, page)
+        warehouse = {"warehouse": {"url": "sqlite://", "time_column": "day"}}
+        shared = shared.model_copy(update={"sources": warehouse | shared.sources})
+        assert monitor_from(least | data, shared, page)
 
 
 @pytest.mark.parametrize("page", PAGES)

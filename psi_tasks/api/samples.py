@@ -17,6 +17,7 @@ from psi_tasks.method.standard import Standard
 from psi_tasks.sources.callers import COMPARING_FILES
 from psi_tasks.sources.features import left_out, omissions, seem_numeric
 from psi_tasks.sources.fitting import fit_bins
+from psi_tasks.sources.needs import Needs
 from psi_tasks.sources.rows import Rows
 
 
@@ -93,7 +94,9 @@ def compare_files(
     with ExitStack() as stack:
         one, other = (
             stack.enter_context(
-                open_files(path, Path(), options, ZoneInfo("UTC"), empty_rows=empty_rows)
+                open_files(
+                    path, Path(), options, ZoneInfo("UTC"), empty_rows=empty_rows, needs=Needs()
+                )
             )
             for path, options in files
         )

@@ -181,6 +181,21 @@ class Monitor(Method):
         return list(dict.fromkeys([*([self.score] if self.score else []), *self.features]))
 
     @property
+    def columns(self) -> list[str]:
+        """Those that it counts, and for outcomes those that say what became of a row, and when."""
+        names = [*self.feature_names, *self.segments]
+        if outcome := self.outcome:
+            names += [outcome.column, *(outcome.join.key if outcome.join else ())]
+        if outcome and outcome.known_at:
+            time = self.source.time_column
+            names += [outcome.known_at, *([time] if isinstance(time, str) else time)]
+        return names
+
+    @property
+    def has_moving_reference(self) -> bool:
+        return any(self.rules(name).reference.moves for name in ["", *self.features])
+
+    @property
     def selection(self) -> dict[str, Any]:
         """All that decides which rows a period holds. It is digested: add a key only when set."""
         source = self.source

@@ -54,15 +54,32 @@ def critical_value(n: float, m: float, bins: int, alpha: float = 0.05) -> float:
 
 @cache
 def _chi_square_quantile(freedom: int, alpha: float) -> float:
-    from scipy.special import chdtri  # Slow to import, and commands that only read need none.
-
-    return float(chdtri(freedom, alpha))
+    low, high = 0.0, 2.0 * freedom - 4 * math.log(alpha)
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if _chi_square_tail(freedom, middle) > alpha else (low, middle)
+    return middle
 
 
 def _chi_square_tail(freedom: int, statistic: float) -> float:
-    from scipy.special import chdtrc
-
-    return float(chdtrc(freedom, max(statistic, 0)))
+    """For whole degrees of freedom it is a finite sum. SciPy takes longer to import than a run."""
+    if (half := statistic / 2) <= 0:
+        return 1.0
+    # The terms are a Poisson distribution's. They are summed outwards from the largest.
+    first, last = freedom % 2 / 2, freedom / 2 - 1
+    total = math.erfc(math.sqrt(half)) if first else 0.0
+    if last < first:
+        return total
+    peak = min(last, first + max(0, math.floor(half - first)))
+    largest = math.exp(peak * math.log(half) - half - math.lgamma(peak + 1))
+    term, k, total = largest, peak, total + largest
+    while k > first:
+        term, k = term * k / half, k - 1
+        total += term
+    term, k = largest, peak
+    while k < last:
+        term, k = term * half / (k + 1), k + 1
+        total += term
+    return min(total, 1.0)
 
 
 def taking_part(bins: Sequence[Bin], expected: Histogram, actual: Histogram) -> list[int]:

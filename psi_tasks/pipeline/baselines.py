@@ -38,7 +38,7 @@ def create(
     """Fit bins on the sample's rows, count them, and write the file. `given` bins are kept."""
     monitor = job.monitor
     baseline_file.refuse_existing(job.project, job.name, version)
-    with open_sample(sample, monitor, job.project.folder) as opened:
+    with open_sample(sample, monitor, job.project.folder, job.today()) as opened:
         described = opened.described + (IMPORTED_BINS + imported_from if imported_from else "")
         blank = _blank(job, version, provenance(job, author, reason, described, sample.periods))
         blank = replace(blank, bins=given or {}, points=points or {}, sample=sample.recorded)
@@ -60,7 +60,9 @@ def extend(
     """The old bins and counts, plus what the monitor has gained. By default, on the same rows."""
     monitor = job.monitor
     baseline_file.refuse_existing(job.project, job.name, version)
-    with open_sample(sample or Sample.of(old, monitor), monitor, job.project.folder) as opened:
+    with open_sample(
+        sample or Sample.of(old, monitor), monitor, job.project.folder, job.today()
+    ) as opened:
         # Other rows need not hold the old columns, unless there are new segments to count them in.
         needs_all = bool({*monitor.segments} - {*old.segment_columns})
         names, columns = (

@@ -116,7 +116,10 @@ class Cohorts:
                     f"{period}'s outcomes are kept as stored: {why}. --force would replace them."
                 )
                 return
-        if cohorts.save(connection, run, current) == "restated":
+        effect = cohorts.save(connection, run, current)
+        if effect == "new" and not run.is_pending:
+            alerting.move_outcome_incidents(job, connection)
+        if effect == "restated":
             job.note(f"{period}'s outcomes changed, and are stored as a new revision.")
         if counted.vintage and baseline.outcomes:
             curve = record.curve(counted.vintage, baseline.outcomes, run.is_pending)

@@ -56,7 +56,7 @@ def _one_pass(
     span = periods[0].through(periods[-1])
     job.progress(f"Counting {span[0]}" + (f" to {span[-1]}" if len(span) > 1 else ""))
     scanned_at, started = job.clock.now(), time.perf_counter()
-    with job.table() as table:
+    with job.table(min(timeline.census_start(span[0]), span[0].shift(-1))) as table:
         table.refuse_stray_times(bounds_of(span))
         rows = table.rows(bounds_of(span))
         tally = rows.count(plan.bins, plan.segments)
@@ -89,4 +89,4 @@ def _repeats(period: Period, profile: Profile, timeline: Timeline, earlier: Prof
     previous = timeline.previous(period)
     if not previous or timeline.seen[previous].rows != profile.rows[WHOLE]:
         return False
-    return repeats(profile.histograms[WHOLE], earlier.of(previous).histograms[WHOLE])
+    return repeats(profile.histograms[WHOLE], earlier.of(previous, profile).histograms[WHOLE])

@@ -1,12 +1,13 @@
 """Fits and counts a sample's rows, and learns from its periods."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import NamedTuple
 
 from psi_tasks.config import Feature
 from psi_tasks.core.baseline import Baseline
-from psi_tasks.core.bins import Bins
+from psi_tasks.core.bins import Bins, NumericBins
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.core.profile import WHOLE, Profile
@@ -21,7 +22,8 @@ from psi_tasks.pipeline.job import Job
 from psi_tasks.pipeline.references import References
 from psi_tasks.sources.census import take_census
 from psi_tasks.sources.fitting import fit_bins
-from psi_tasks.sources.rows import Rows
+from psi_tasks.sources.mean_scores import MeanScores
+from psi_tasks.sources.rows import Rows, Tally
 from psi_tasks.sources.samples import Opened
 
 
@@ -45,11 +47,19 @@ def measure(job: Job, opened: Opened, blank: Baseline, names: Collection[str]) -
     bins = {name: blank.bins.get(name) or fitted[name] for name in names}
     job.progress("Counting the reference rows")
     by_period: dict[Period, Profile] = {}
+    means = _mean_scores(job, opened, bins)
+
+    def count(bounds: Sequence[date]) -> Tally:
+        rows = opened.table.rows(bounds)
+        return (means.watching(rows) if means else rows).count(bins, blank.segment_columns)
+
     if len(opened.periods) < learning.FEWEST_PERIODS:
-        profile = opened.rows.count(bins, blank.segment_columns).profile()
+        profile = count(opened.bounds).profile()
     else:
-        profile = Profile.total(_by_period(opened, bins, blank.segment_columns, by_period))
+        step = PERIODS_PER_PASS * (1 if blank.segment_columns else 8)
+        profile = Profile.total(_by_period(count, opened.periods, step, by_period))
     baseline = replace(blank, bins=bins, profile=whole(profile, opened.described))
+    baseline = replace(baseline, mean_scores=means.result(opened.bounds) if means else {})
     return Measured(scores.frozen(job, opened, baseline), by_period)
 
 
@@ -98,14 +108,24 @@ def _with_census(job: Job, opened: Opened, blank: Baseline) -> Baseline:
     return replace(blank, period_rows=period_rows, day_rows=day_rows, undated=census.undated)
 
 
+def _mean_scores(job: Job, opened: Opened, bins: Mapping[str, Bins]) -> MeanScores | None:
+    score = str(job.monitor.score)
+    own, inputs = bins.get(score), {name: its for name, its in bins.items() if name != score}
+    if not (isinstance(own, NumericBins) and inputs):
+        return None
+    return MeanScores(opened.table, score, inputs, own.codes)
+
+
 def _by_period(
-    opened: Opened, bins: Mapping[str, Bins], segments: Sequence[str], kept: dict[Period, Profile]
+    count: Callable[[Sequence[date]], Tally],
+    window: Sequence[Period],
+    step: int,
+    kept: dict[Period, Profile],
 ) -> Iterator[Profile]:
-    """Each period's counts. What learning needs of them is put in `kept`."""
-    step = PERIODS_PER_PASS if segments else 8 * PERIODS_PER_PASS
-    for start in range(0, len(opened.periods), step):
-        periods = opened.periods[start : start + step]
-        tally = opened.table.rows(bounds_of(periods)).count(bins, segments)
+    """Each period's counts, `step` periods a pass. What learning needs of them is put in `kept`."""
+    for start in range(0, len(window), step):
+        periods = window[start : start + step]
+        tally = count(bounds_of(periods))
         for index, period in enumerate(periods):
             profile = tally.profile(index)
             if profile.rows[WHOLE]:

@@ -1,19 +1,21 @@
 """Job: one monitor, and the surroundings that its steps run in."""
 
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any
 
+from psi_tasks import expectations
 from psi_tasks.baselines import file as baseline_file
 from psi_tasks.config import Monitor, Project
 from psi_tasks.core.baseline import Baseline
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period
 from psi_tasks.sources import open_table
+from psi_tasks.sources.needs import Needs
 from psi_tasks.sources.table import Table
 from psi_tasks.store import Store, monitors, runs
 
@@ -44,6 +46,9 @@ class Job:
     #: Its file may be gone, as the job only reads or settles what is stored.
     on_record: bool = False
     _baselines: dict[str, Baseline] = field(default_factory=dict, init=False, repr=False)
+    _files: list[Callable[[Period | None], Table]] = field(
+        default_factory=list, init=False, repr=False
+    )
 
     @cached_property
     def monitor(self) -> Monitor:
@@ -79,8 +84,38 @@ class Job:
             )
         return store
 
-    def table(self) -> AbstractContextManager[Table]:
-        return open_table(self.monitor.source, self.monitor.zone, self.project.folder)
+    @contextmanager
+    def table(self, since: Period | None = None) -> Iterator[Table]:
+        """`since` is the earliest period that will be asked of."""
+        if self._files:
+            table = self._files[0](since)
+            table.statements.clear()
+            yield table
+        else:
+            with open_table(self.monitor.source, self.monitor.zone, self.project.folder) as table:
+                yield table
+
+    @contextmanager
+    def reading(self, last: Period) -> Iterator[None]:
+        """While it lasts, a source of files is opened once, for all periods up to this one."""
+        monitor, folder = self.monitor, self.project.folder
+        if not monitor.source.path or self._files:
+            yield
+            return
+        with ExitStack() as stack:
+
+            def opened(since: Period | None) -> Table:
+                rules = list(expectations.describe(monitor, folder).values())
+                looks_back = monitor.outcome or monitor.has_moving_reference
+                days = [since.start, last.end] if since and not looks_back else []
+                needs = Needs.of([monitor.columns, rules], days, self.today())
+                table = stack.enter_context(open_table(monitor.source, monitor.zone, folder, needs))
+                self._files[0] = lambda since: table
+                return table
+
+            self._files.append(opened)
+            stack.callback(self._files.clear)
+            yield
 
     def baseline(self, version: str) -> Baseline:
         if version not in self._baselines:

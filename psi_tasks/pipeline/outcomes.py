@@ -19,7 +19,8 @@ def after_run(job: Job, period: Period, force: bool = False) -> PsiError | None:
     from psi_tasks.pipeline.cohorts import Cohorts
 
     work = Cohorts(job, job.monitor.outcome, force)
-    return work.evaluate(work.due(period), notify=True)
+    with job.reading(period):
+        return work.evaluate(work.due(period), notify=True)
 
 
 def after_backfill(job: Job, periods: Sequence[Period], force: bool = False) -> PsiError | None:

@@ -34,8 +34,15 @@ class Profiles:
         if profile.rows[WHOLE]:
             self._latest = {period: profile}
 
-    def of(self, period: Period) -> Profile:
-        return self._latest.get(period) or self._stored(period) or self._counted(period)
+    def of(self, period: Period, beside: Profile) -> Profile:
+        """The source is asked for one feature first, and for all only if that equals `beside`."""
+        if known := self._latest.get(period) or self._stored(period):
+            return known
+        rows, now = self.table.rows(bounds_of([period])), beside.histograms[WHOLE]
+        first = {name: self.plan.bins[name] for name in list(now)[:1]}
+        found = rows.count(first).profile()
+        is_alike = all(now[name] == its for name, its in found.histograms[WHOLE].items())
+        return rows.count(self.plan.bins).profile() if is_alike else found
 
     def _stored(self, period: Period) -> Profile | None:
         entry, baseline = self.history.entries.get(period), self.plan.baseline
@@ -44,6 +51,3 @@ class Profiles:
         with self.job.store.read() as connection:
             revision = runs.current(connection, self.job.name, period)
             return stored_profile(connection, revision, baseline) if revision else None
-
-    def _counted(self, period: Period) -> Profile:
-        return self.table.rows(bounds_of([period])).count(self.plan.bins).profile()

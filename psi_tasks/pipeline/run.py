@@ -35,11 +35,12 @@ class _Work(NamedTuple):
 def run(job: Job, period: Period, force: bool = False) -> Ran:
     """The whole of `psi run`. Airflow makes a task of each step, so as to retry it alone."""
     job.refuse_unfinished(period, "Use --preview to see it so far, without storing it.")
-    with paging_on_failure(job, period):
-        stored = store(job, period, force)
-    # A page does not wait for outcomes, which may be slow to count.
-    sent, undelivered = _delivered(job)
-    uncounted = outcomes.after_run(job, period, force)
+    with job.reading(period):
+        with paging_on_failure(job, period):
+            stored = store(job, period, force)
+        # A page does not wait for outcomes, which may be slow to count.
+        sent, undelivered = _delivered(job)
+        uncounted = outcomes.after_run(job, period, force)
     if job.monitor.outcome and not undelivered:
         more, undelivered = _delivered(job)
         sent += more
@@ -72,7 +73,8 @@ def paging_on_failure(
 def store(job: Job, period: Period, force: bool = False) -> list[Stored]:
     """Evaluate the period, after any that `lookback` recounts, and fill the outbox."""
     work = _planned(job, [*_lookback(job, period), period])
-    return list(_counted(job, work, force, notify=period))
+    with job.reading(period):
+        return list(_counted(job, work, force, notify=period))
 
 
 def backfill(
@@ -82,20 +84,22 @@ def backfill(
     job.refuse_unfinished(periods[-1])
     work = _with_dependents(job, _planned(job, periods))
     to_count = [w for w in work if recount or force or w.need == "count"]
-    for done, stored in enumerate(_counted(job, to_count, force), 1):
-        job.progress(f"Stored {stored.evaluation.run.period} ({done} of {len(to_count)})")
-        yield stored
-    for period, plan, need in () if recount or force else work:
-        if need == "judge" and (stored_again := judge_again(job, plan, period)):
-            yield stored_again
-    if uncounted := outcomes.after_backfill(job, periods, force):
-        raise uncounted
+    with job.reading(periods[-1]):
+        for done, stored in enumerate(_counted(job, to_count, force), 1):
+            job.progress(f"Stored {stored.evaluation.run.period} ({done} of {len(to_count)})")
+            yield stored
+        for period, plan, need in () if recount or force else work:
+            if need == "judge" and (stored_again := judge_again(job, plan, period)):
+                yield stored_again
+        if uncounted := outcomes.after_backfill(job, periods, force):
+            raise uncounted
 
 
 def preview(job: Job, period: Period, version: str | None = None) -> Evaluation:
     """Evaluate under any baseline version, and store nothing. It can do without a store."""
     plan = plan_for(job, version or job.monitor.version_for(period))
-    (evaluation,) = evaluate(job, plan, [period], Timeline(plan, history_if_any(job)))
+    with job.reading(period):
+        (evaluation,) = evaluate(job, plan, [period], Timeline(plan, history_if_any(job)))
     return evaluation
 
 

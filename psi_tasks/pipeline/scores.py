@@ -16,17 +16,9 @@ from psi_tasks.sources.table import Table
 
 
 def frozen(job: Job, opened: Opened, baseline: Baseline) -> Baseline:
-    """With the mean score in each input's bins, and the sample's own summary."""
-    monitor, score = job.monitor, str(job.monitor.score)
-    if not isinstance(own := baseline.bins.get(score), NumericBins):
-        return baseline
-    if inputs := {name: bins for name, bins in baseline.bins.items() if name != score}:
-        from psi_tasks.sources.outcomes import mean_scores
-
-        means = mean_scores(opened.table, score, inputs, opened.bounds, own.codes)
-        baseline = replace(baseline, mean_scores=means)
-    for found in _summaries(monitor, baseline.bins, opened.table, opened.bounds):
-        baseline = replace(baseline, scores=found.get(WHOLE), cutoff=monitor.cutoff)
+    """With the sample's own summary."""
+    for found in _summaries(job.monitor, baseline.bins, opened.table, opened.bounds):
+        return replace(baseline, scores=found.get(WHOLE), cutoff=job.monitor.cutoff)
     return baseline
 
 

@@ -25,7 +25,11 @@ def sensitivity(
     names = [name for name, bins in plan.bins.items() if isinstance(bins, NumericBins)]
     rules = {name: replace(plan.standard().rules[name], reference=BASELINE) for name in names}
     findings: dict[str, dict[int, Finding]] = {name: {} for name in names}
-    with open_sample(sample, monitor, job.project.folder) as opened, job.table() as table:
+    with (
+        open_sample(sample, monitor, job.project.folder, job.today()) as opened,
+        job.reading(period),
+        job.table(period) as table,
+    ):
         for count in SENSITIVITY_BINS if names else ():
             job.progress(f"Judging {period} with {count} bins")
             changed = {"bins": count, "edges": None, "type": "numeric"}

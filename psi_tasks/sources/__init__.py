@@ -9,11 +9,14 @@ from psi_tasks.config import Source
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.sources.database import Database
 from psi_tasks.sources.dialects import SERVERS
+from psi_tasks.sources.needs import Needs
 from psi_tasks.sources.table import Table
 
 
 @contextmanager
-def open_table(source: Source, zone: ZoneInfo, folder: Path) -> Iterator[Table]:
+def open_table(
+    source: Source, zone: ZoneInfo, folder: Path, needs: Needs | None = None
+) -> Iterator[Table]:
     """Connect, read-only. Relative paths resolve against `folder`."""
     # Each reader and driver is imported only when it is used.
     if source.path:
@@ -27,6 +30,7 @@ def open_table(source: Source, zone: ZoneInfo, folder: Path) -> Iterator[Table]:
             source.time_column,
             source.where,
             timeout=source.timeout,
+            needs=needs,
         ) as table:
             yield table
     else:

@@ -16,6 +16,7 @@ _DAY_SECONDS = 86_400
 
 def take_census(table: Table, start: date, end: date, today: date | None = None) -> Census:
     """Of the days from `start` up to `end`. Given `today`, the undated rows are counted too."""
+    table = table.covering([start, end])
     time = table.time_near([start, end])
     within = time.within([start, end])
     today = today if today and not table.undated_skipped else None

@@ -37,13 +37,34 @@ def count_numbers(values: Floats, bins: NumericBins, groupings: Sequence[Groups]
 
 
 def count_categories(coded: Coded, bins: CategoryBins, groupings: Sequence[Groups]) -> list[Counts]:
-    other, missing = len(bins.names), len(bins.names) + 1
-    position: dict[str | None, int] = {c: i for i, c in enumerate(bins.names)} | {None: missing}
-    slots = np.array([position.get(name, other) for name in coded.names]).take(coded.indices)
+    other, missing, slots = len(bins.names), len(bins.names) + 1, _category_slots(coded, bins)
     answers = [_by_group(slots, missing + 1, groups)[:, :missing] for groups in groupings]
     for counts in answers:
         counts[:, other] = counts.sum(axis=1)
     return answers
+
+
+def sum_by_number(values: Floats, bins: NumericBins, scores: Floats) -> Floats:
+    """The answers as rows, and then as sums of their scores."""
+    cuts = [_inclusive(cut) for cut in bins.questions]
+    return _summed(_first_cut_met(values, cuts), len(cuts), scores).cumsum(axis=1)
+
+
+def sum_by_category(coded: Coded, bins: CategoryBins, scores: Floats) -> Floats:
+    answers = _summed(_category_slots(coded, bins), len(bins.questions), scores)
+    answers[:, -1] = answers.sum(axis=1)
+    return answers
+
+
+def _summed(slots: Indices, width: int, scores: Floats) -> Floats:
+    return np.array([np.bincount(slots, weights, width)[:width] for weights in (None, scores)])
+
+
+def _category_slots(coded: Coded, bins: CategoryBins) -> Indices:
+    """Each row's place among the names, then other, then missing."""
+    other = len(bins.names)
+    position: dict[str | None, int] = {c: i for i, c in enumerate(bins.names)} | {None: other + 1}
+    return np.array([position.get(name, other) for name in coded.names]).take(coded.indices)
 
 
 def extremes_by_group(

@@ -1,6 +1,6 @@
 """Opens the rows that a baseline is made from."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,8 +11,9 @@ from psi_tasks.config import Monitor, Source
 from psi_tasks.config.sample import Sample
 from psi_tasks.core.periods import Period
 from psi_tasks.sources import open_table
+from psi_tasks.sources.needs import Needs
 from psi_tasks.sources.rows import Rows
-from psi_tasks.sources.table import Table, names_of
+from psi_tasks.sources.table import Table
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Opened:
 
 
 @contextmanager
-def open_sample(sample: Sample, monitor: Monitor, folder: Path) -> Iterator[Opened]:
+def open_sample(sample: Sample, monitor: Monitor, folder: Path, today: date) -> Iterator[Opened]:
     """A frame is read as a temporary Parquet file, so that it takes the same path as any source."""
     with ExitStack() as stack:
         described = None
@@ -45,20 +46,12 @@ def open_sample(sample: Sample, monitor: Monitor, folder: Path) -> Iterator[Open
             from psi_tasks.sources.frames import write_parquet
 
             path = Path(stack.enter_context(TemporaryDirectory(prefix="psi-")), "sample.parquet")
-            write_parquet(sample.frame, _columns_used(monitor), path)
+            write_parquet(sample.frame, monitor.columns, path)
             sample, described = replace(sample, place={"path": str(path)}), "a DataFrame"
         source = sample.source(monitor.source)
-        table = stack.enter_context(open_table(source, monitor.zone, folder))
+        days = [sample.periods[0].start, sample.periods[-1].end] if sample.periods else []
+        needs = Needs(monitor.columns, () if monitor.has_moving_reference else days, today)
+        table = stack.enter_context(open_table(source, monitor.zone, folder, needs))
         if not sample.periods:
             described = f"the development sample in {described or source.described}"
         yield Opened(table, source, list(sample.periods), described or source.described)
-
-
-def _columns_used(monitor: Monitor) -> Collection[str]:
-    names = [*monitor.feature_names, *monitor.segments]
-    if outcome := monitor.outcome:
-        names += [outcome.column, *(outcome.join.key if outcome.join else ())]
-        names += (
-            [outcome.known_at, *names_of(monitor.source.time_column)] if outcome.known_at else []
-        )
-    return names

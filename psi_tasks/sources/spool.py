@@ -1,21 +1,21 @@
 """Exact order statistics of more values than fit in memory, by sorted runs in a temporary file."""
 
-import struct
-import sys
 import tempfile
 import threading
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from psi_tasks.core.profile import OrderStatistics, Ranked
 from psi_tasks.sources.arrays import Floats
 
-#: Values sorted at a time: 16 MB.
-RUN_LENGTH = 2_000_000
+#: The values that all the samples being sorted may hold in memory together: 208 MB.
+MOST_VALUES = 26_000_000
+#: A spooled run keeps one value in this many, so that a search reads one block of it.
+_BLOCK = 1024
 
 
 class Spool:
@@ -25,103 +25,98 @@ class Spool:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = threading.Lock()
 
-    def write(self, values: Floats) -> "Stored":
+    def write(self, values: Floats) -> int:
+        """Returns where they start."""
         with self._lock:
-            offset = self._file.seek(0, 2)
+            start = self._file.seek(0, 2) // 8
             self._file.write(values.data)
-        return Stored(self, offset, len(values))
+        return start
 
-    def read(self, offset: int, count: int) -> Floats:
+    def read(self, start: int, stop: int) -> Floats:
         with self._lock:
-            self._file.seek(offset)
-            return np.frombuffer(self._file.read(8 * count))
+            self._file.seek(8 * start)
+            return np.frombuffer(self._file.read(8 * (stop - start)))
 
     def close(self) -> None:
         self._file.close()
 
 
 @dataclass(frozen=True)
-class Stored:
-    """Values in a spool, readable one at a time so that `bisect` can search them."""
+class _Run:
+    """Sorted values."""
 
-    spool: Spool
-    offset: int
     size: int
+    #: Those between two positions.
+    read: Callable[[int, int], Floats]
+    #: The last of each block.
+    marks: Floats
 
-    def __len__(self) -> int:
-        return self.size
+    @classmethod
+    def of(cls, values: Floats, spool: Spool | None = None) -> "_Run":
+        marks = np.append(values[_BLOCK - 1 : -1 : _BLOCK], values[-1:])
+        if spool is None:
+            return cls(len(values), lambda start, stop: values[start:stop], marks)
+        at = spool.write(values)
+        return cls(len(values), lambda start, stop: spool.read(at + start, at + stop), marks)
 
-    def __getitem__(self, index: int) -> float:
-        return float(self.spool.read(self.offset + 8 * index, 1)[0])
-
-    def load(self) -> Floats:
-        return self.spool.read(self.offset, self.size)
+    def count(self, value: float, side: Literal["left", "right"]) -> int:
+        """How many are below the value, or with `right`, at or below it."""
+        start = min(int(self.marks.searchsorted(value, side)) * _BLOCK, self.size)
+        block = self.read(start, min(start + _BLOCK, self.size))
+        return start + int(block.searchsorted(value, side))
 
 
 @dataclass
 class Sample:
-    """One feature's values. Only the first piece stays in memory, so a frame is never spooled."""
+    """One feature's values. Each time `room` of them are held, they are sorted and spooled."""
 
     spool: Spool
     special: Collection[float]
-    _first: Floats | None = None
-    _rest: list[Stored] = field(default_factory=list)
+    room: int
+    #: Memory to use first. Fresh memory costs more than sorting does.
+    buffer: Floats = field(default_factory=lambda: np.empty(0))
+    _size: int = 0
+    _runs: list[_Run] = field(default_factory=list)
 
     def add(self, values: Floats) -> None:
         if self.special:
             values = values[~np.isin(values, list(self.special))]
-        if self._first is None:
-            self._first = values
-        else:
-            self._rest.append(self.spool.write(values))
+        if self._size and self._size + len(values) > self.room:
+            self._runs.append(_Run.of(self._sorted(), self.spool))
+            self._size = 0
+        end = self._size + len(values)
+        if end > len(self.buffer):  # A frame is one piece, and takes no more than it needs.
+            wider = np.empty(max(end, self.room if self._size else 0))
+            wider[: self._size] = self.buffer[: self._size]
+            self.buffer = wider
+        self.buffer[self._size : end] = values
+        self._size = end
 
     def order_statistics(self, choose: Callable[[int], Sequence[int]]) -> OrderStatistics:
-        runs: list[Any] = []
-        for run in self._sorted_runs():
-            if runs:
-                runs[-1] = self.spool.write(runs[-1])
-            runs.append(run)
-        size = sum(map(len, runs))
+        runs = [*self._runs, _Run.of(self._sorted())]
+        size, marks = sum(run.size for run in runs), np.sort(np.hstack([r.marks for r in runs]))
         at = {}
         for rank in choose(size):
-            value = float(runs[0][rank - 1]) if len(runs) == 1 else _select(runs, rank)
-            ties = sum(bisect_right(run, value) - bisect_left(run, value) for run in runs)
-            at[rank] = Ranked(value + 0.0, ties)  # Adding zero turns -0 into 0.
+            value = _select(runs, marks, rank) if self._runs else runs[0].read(rank - 1, rank)[0]
+            ties = sum(run.count(value, "right") - run.count(value, "left") for run in runs)
+            at[rank] = Ranked(float(value) + 0.0, ties)  # Adding zero turns -0 into 0.
         return OrderStatistics(size, at)
 
-    def _sorted_runs(self) -> Iterator[Floats]:
-        pieces = [np.empty(0) if self._first is None else self._first]
-        size = len(pieces[0])
-        for stored in self._rest:
-            if size >= RUN_LENGTH:
-                yield _sorted_finite(pieces)
-                pieces, size = [], 0
-            pieces.append(stored.load())
-            size += len(stored)
-        yield _sorted_finite(pieces)
+    def _sorted(self) -> Floats:
+        """The finite ones among those held."""
+        run = self.buffer[: self._size]
+        run.sort()
+        return run[run.searchsorted(-np.inf, "right") : run.searchsorted(np.inf)]
 
 
-def _sorted_finite(pieces: list[Floats]) -> Floats:
-    run = np.concatenate(pieces)
-    pieces.clear()
-    run.sort()
-    return run[run.searchsorted(-np.inf, "right") : run.searchsorted(np.inf)]
+def _select(runs: Sequence[_Run], marks: Floats, rank: int) -> float:
+    """The value at a rank lies between two neighbouring marks, with at most a block of each run."""
 
+    def up_to(mark: int) -> int:
+        return sum(run.count(float(marks[mark]), "right") for run in runs)
 
-def _select(runs: Sequence[Any], rank: int) -> float:
-    """The least float with `rank` values at or below it, by bisection over all floats."""
-    (high,) = struct.unpack("q", struct.pack("d", sys.float_info.max))
-    low = -high
-    while low < high:
-        middle = (low + high) // 2
-        if sum(bisect_right(run, _nth_float(middle)) for run in runs) >= rank:
-            high = middle
-        else:
-            low = middle + 1
-    return _nth_float(low)
-
-
-def _nth_float(n: int) -> float:
-    """Floats are in the same order as their bit patterns, mirrored below zero."""
-    magnitude: float = struct.unpack("d", struct.pack("q", abs(n)))[0]
-    return -magnitude if n < 0 else magnitude
+    above = bisect_left(range(len(marks)), rank, key=up_to)
+    low, high = marks[above - 1] if above else -np.inf, marks[above]
+    spans = [(run, run.count(low, "right"), run.count(high, "left")) for run in runs]
+    between = np.sort(np.hstack([*(run.read(start, stop) for run, start, stop in spans), high]))
+    return float(between[min(rank - sum(start for _, start, _ in spans), len(between)) - 1])

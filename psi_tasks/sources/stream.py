@@ -1,7 +1,7 @@
 """Counts over batches of rows with NumPy, for frames, files and embedded databases."""
 
 import os
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -20,9 +20,10 @@ from psi_tasks.sources.callers import Caller
 from psi_tasks.sources.columns import Column, Columns
 from psi_tasks.sources.kernels import Groups, count_categories, count_numbers, extremes_by_group
 from psi_tasks.sources.rows import Batch, Counts, Extremes, RankChooser, Rows, Tally, Wanted
-from psi_tasks.sources.spool import Sample, Spool
+from psi_tasks.sources.spool import MOST_VALUES, Sample, Spool
 
 _THREADS = min(os.cpu_count() or 1, 4)
+_SORTERS = 2
 # Below this many rows, handing a column to a thread costs more than counting it.
 _ROWS_WORTH_A_THREAD = 200_000
 
@@ -34,6 +35,8 @@ class StreamedRows(Rows):
     columns: Columns
     head: Callable[[Sequence[Column]], Iterable[Iterable[object]]]
     read: Callable[[Sequence[Wanted]], Iterator[Batch]]
+    #: Whether it has more rows than this, and can read one column without the others.
+    outgrows: Callable[[int], bool] = lambda rows: False
 
     def locate(self, name: str, as_number: bool) -> Wanted:
         return Wanted(self.columns.find_countable(name), as_number)
@@ -48,18 +51,27 @@ class StreamedRows(Rows):
     def order_statistics(
         self, special: Mapping[str, Collection[float]], choose: RankChooser
     ) -> dict[str, OrderStatistics]:
-        with _spool() as spool:
-            samples = {name: Sample(spool, codes) for name, codes in special.items()}
+        def ranked(samples: Mapping[str, Sample]) -> dict[str, OrderStatistics]:
             rows = 0
             for batch in self.read([self.locate(name, True) for name in samples]):
                 rows += batch.size
                 for sample, array in zip(samples.values(), batch.arrays, strict=True):
                     sample.add(as_numbers(array).values)
+            found = each(lambda n: samples[n].order_statistics(partial(choose, n)), rows, samples)
+            return dict(zip(samples, found, strict=True))
 
-            def finish(name: str) -> OrderStatistics:
-                return samples[name].order_statistics(partial(choose, name))
+        def one_by_one(names: Sequence[str]) -> dict[str, OrderStatistics]:
+            buffer = np.empty(MOST_VALUES // _SORTERS)
+            samples = ({n: Sample(spool, special[n], len(buffer), buffer)} for n in names)
+            return dict(ChainMap(*map(ranked, samples)))
 
-            return dict(zip(samples, each(finish, rows, samples), strict=True))
+        with _spool() as spool:
+            room = MOST_VALUES // len(special)
+            if not self.outgrows(room):
+                return ranked({name: Sample(spool, its, room) for name, its in special.items()})
+            with ThreadPoolExecutor(_SORTERS) as pool:
+                shares = ([*special][first::_SORTERS] for first in range(_SORTERS))
+                return dict(ChainMap(*pool.map(one_by_one, shares)))
 
     def extremes(self, special: Mapping[str, Collection[float]]) -> Extremes:
         found: Extremes = {}

@@ -68,7 +68,15 @@ class Table:
                 period = batch.column(0) if len(bounds) > 2 else None
                 yield Batch(batch.num_rows, period, batch.columns[1:])
 
-        return StreamedRows(self.columns, self._head, read)
+        def outgrows(rows: int) -> bool:
+            counted = f"SELECT COUNT(*) FROM ({select([])}) r"
+            return getattr(database, "columnar", False) and database.fetch(counted)[0][0] > rows
+
+        return StreamedRows(self.columns, self._head, read, outgrows)
+
+    def covering(self, bounds: Sequence[date] = ()) -> "Table":
+        """Itself, unless it reads a copy that lacks some of these periods' rows, or of all."""
+        return self
 
     def row_counts(self, bounds: Sequence[date]) -> list[int]:
         """Rows in each period."""
@@ -138,7 +146,7 @@ class Table:
 
         def extreme(pick: str, tried: Iterable[Window]) -> date | None:
             for window in tried:
-                rest = self.from_where(time.around(*window))
+                rest = self.covering().from_where(time.around(*window))
                 ((value,),) = self.database.fetch(f"SELECT {pick}({time.epoch or time.sql}) {rest}")
                 if value is not None and time.epoch:
                     return datetime.fromtimestamp(int(value), self.zone).date()

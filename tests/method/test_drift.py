@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
+from scipy.stats import chi2
 
 from psi_tasks import PsiError, critical_value, psi_from_counts
+from psi_tasks.method import drift
 from psi_tasks.method.drift import benjamini_hochberg, g_test
 from tests.support import oracle
 
@@ -90,3 +92,13 @@ def test_bad_counts_are_refused(call, says):
     with pytest.raises(ValueError, match=says) as raised:
         call()
     assert isinstance(raised.value, PsiError)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 10, 51, 999, 1100])
+def test_the_chi_square_distribution_is_scipys(freedom):
+    for statistic in [0, 1e-9, *(freedom * k for k in (0.01, 0.5, 1, 1.1, 2, 30)), 900, 1e7]:
+        found = drift._chi_square_tail(freedom, statistic)
+        assert found == pytest.approx(chi2.sf(statistic, freedom), rel=1e-10, abs=1e-300)
+    for alpha in (1e-12, 0.01, 0.05, 0.9):
+        found = critical_value(2, 2, freedom + 1, alpha)
+        assert found == pytest.approx(chi2.isf(alpha, freedom), rel=1e-11)

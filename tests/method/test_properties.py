@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -98,14 +99,15 @@ def test_a_baseline_survives_its_file_exactly(rows, how):
     assert loaded.digest == saved.digest
 
 
-def test_order_statistics_are_exact_across_spooled_runs(monkeypatch):
-    monkeypatch.setattr(spool, "RUN_LENGTH", 100)
+@pytest.mark.parametrize(("room", "block"), [(100, 7), (30, 1), (400, 1024), (5000, 16)])
+def test_order_statistics_are_exact_across_spooled_runs(monkeypatch, room, block):
+    monkeypatch.setattr(spool, "_BLOCK", block)
     random = np.random.default_rng(0)
     values = np.concatenate([random.normal(size=500) * 1e300, random.integers(-2, 3, 500), [-0.0]])
-    sample = spool.Sample(spool.Spool(), special=[2])
+    sample = spool.Sample(spool.Spool(), special=[2], room=room)
     for piece in np.array_split(random.permutation([*values, np.nan, np.inf, -np.inf]), 37):
         sample.add(piece)
-    found = sample.order_statistics(lambda size: [1, *range(7, size, 97), size])
+    found = sample.order_statistics(lambda size: range(1, size + 1))
     sample.spool.close()
     ordered = sorted(v for v in values if v != 2)
     assert found.size == len(ordered)

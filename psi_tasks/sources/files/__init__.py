@@ -12,6 +12,7 @@ from psi_tasks.sources.duck import connect
 from psi_tasks.sources.files.fetching import fetch
 from psi_tasks.sources.files.parquet import ParquetFiles
 from psi_tasks.sources.files.paths import BUCKET, partitions
+from psi_tasks.sources.needs import Needs
 from psi_tasks.sources.table import Table, TimeNames, names_of
 from psi_tasks.sources.waiting import Waiter
 
@@ -26,8 +27,9 @@ def open_files(
     where: str | None = None,
     empty_rows: str | None = None,
     timeout: timedelta | None = None,
+    needs: Needs | None = None,
 ) -> Iterator[Table]:
-    """A relative pattern resolves against `folder`."""
+    """A relative pattern resolves against `folder`. Given `needs`, text is parsed just once."""
     label = pattern if pattern.startswith(BUCKET) else str(folder / Path(pattern).expanduser())
     with ExitStack() as stack:
         try:
@@ -42,13 +44,18 @@ def open_files(
             database.load(found.parquet, options, zone, names_of(time_column))
             yield Table(database, where, time_column, zone, options.date_format)
             return
-        from psi_tasks.sources.files.text import TextFiles, TextTable
+        from psi_tasks.sources.files.text import TextFiles
+        from psi_tasks.sources.files.text_table import TextTable
 
         files = stack.enter_context(closing(TextFiles(connect(zone), "files", label, timeout)))
         columns = files.load(found.texts, options, names_of(time_column))
-        # With a time column, an empty row is in no period, and a row of totals has no date.
+        files.define_view()
+        table = TextTable(files, where, time_column, zone, options.date_format)
+        if needs:  # Without a time column, it takes every column to tell an empty row.
+            table.parse_once(needs if time_column else Needs())
+        # With one, an empty row is in no period, and a row of totals has no date.
         files.define_view("" if time_column else files.only_records(columns, empty_rows))
-        yield TextTable(files, where, time_column, zone, options.date_format)
+        yield table
 
 
 def naming_folders(pattern: str) -> set[str]:

@@ -68,6 +68,12 @@ def as_timestamp(sql: str, date_format: str | None, order: str | None, months: b
     return f"coalesce({_iso(sql)}, {_parsed(sql, [*ordered, *_DAYS], _CLOCKS)})"
 
 
+def as_usual(sql: str) -> str:
+    """The two forms that most files have, which need no pattern. NULL for any other."""
+    is_usual = f"{sql} LIKE '20__-__-__' OR {sql} LIKE '20__-__-__ __:__:__'"
+    return f"CASE WHEN {is_usual} THEN TRY_CAST({sql} AS TIMESTAMP) END"
+
+
 def as_digits(sql: str, form: str) -> str:
     """The number, or NULL if it is no month or day."""
     digits = replaced(sql, r"\.0+$", "")

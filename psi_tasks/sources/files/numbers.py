@@ -85,9 +85,13 @@ def tells_mark(sql: str) -> str:
     return f"{point} <> {comma}"
 
 
+def are_plain(mark: str | None, values: Iterable[str]) -> bool:
+    return mark == "." and all(PLAIN.fullmatch(v) or _MISSING.fullmatch(v) for v in values)
+
+
 def as_plain_text(name: str, sql: str, mark: str | None, values: Iterable[str]) -> str:
     """The column with its numbers in plain digits. Other text stays, for the counter to name."""
-    if mark == "." and all(PLAIN.fullmatch(v) or _MISSING.fullmatch(v) for v in values):
+    if are_plain(mark, values):
         # A cast is the quickest way to pass over plain numbers.
         return (
             f"CASE WHEN TRY_CAST({sql} AS DOUBLE) IS NOT NULL THEN {sql} {_steps(name, sql, mark)}"

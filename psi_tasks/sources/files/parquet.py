@@ -17,6 +17,9 @@ from psi_tasks.sources.rows import FIRST_ROWS
 
 
 class ParquetFiles(Duck):
+    #: It reads a column at no cost for the others.
+    columnar = True
+
     def load(
         self,
         files: Mapping[str, object],

@@ -31,6 +31,10 @@ class Reading:
     #: As text for the counter, to which a stray word is one feature's error in one period.
     number: str
     category: str
+    #: The cell, if its column's first numbers need no more than a cast.
+    plain: str | None = None
+    #: Whether `number` is a float64 already.
+    is_parsed: bool = False
 
 
 #: Given a condition for each of some columns, a few values from all the rows that meet it.
@@ -117,7 +121,8 @@ def _reading(
     if is_numeric or not cells.sample:
         whole = all(value.lstrip("-").isdigit() for value in numbers.undotted(values))
         kind = "integer" if whole else "float"
-        return Reading(Column(name, kind), numbers.as_double(name, number), number, category)
+        plain = cells.sql if numbers.are_plain(mark, values) else None
+        return Reading(Column(name, kind), numbers.as_double(name, number), number, category, plain)
     if values and {value.lower() for value in values} <= {"true", "false"}:
         is_flag = matches(text, "true|false")
         stray = refusal(name, text, "which is neither true nor false. Correct the data")
@@ -151,6 +156,7 @@ def time_reading(cells: Cells, date_format: str | None) -> tuple[ColumnKind, str
         )
     else:
         kind, parsed = "timestamp", dates.as_timestamp(text, date_format, order, False)
+        parsed = parsed if date_format else f"coalesce({dates.as_usual(cells.sql)}, {parsed})"
     error = dates.unreadable(cells.name, text, date_format, order)
     # SAS writes a missing number as a dot.
     filled = f"{text} <> '.'" if date_format == "sas" else f"{text} IS NOT NULL"

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import partial
 from itertools import product, zip_longest
 from pathlib import Path
@@ -14,16 +13,14 @@ from psi_tasks.config.source import FileOptions
 from psi_tasks.core.errors import ConfigError, PsiError, only_shown
 from psi_tasks.sources.callers import ON_FILES
 from psi_tasks.sources.columns import Column, Columns
-from psi_tasks.sources.database import Select
 from psi_tasks.sources.dialects import DUCKDB, quoted
 from psi_tasks.sources.duck import Duck
+from psi_tasks.sources.files import parsed
 from psi_tasks.sources.files.numbers import are_units
 from psi_tasks.sources.files.paths import lacks_time, literal, partitions
 from psi_tasks.sources.files.readings import Cells, Reading, read_columns
 from psi_tasks.sources.files.sheets import FEW_EMPTY_ROWS, Sheet, not_text, read_sheet
 from psi_tasks.sources.files.sql import matches, trimmed
-from psi_tasks.sources.rows import Wanted
-from psi_tasks.sources.table import Table
 
 SAMPLE_ROWS = 2_000
 _TOTALS = r"(grand )?totals?:?|合计|总计"
@@ -35,6 +32,9 @@ _MATERIAL_SHARE = 0.03
 class TextFiles(Duck):
     sheets: list[Sheet] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
+    columns: list[Cells] = field(default_factory=list)
+    #: The view that the rows' text is in.
+    cells: str = "cells"
     _marks: Sequence[str] = ()
     scratch: TemporaryDirectory[str] = field(
         default_factory=partial(TemporaryDirectory, prefix="psi-")
@@ -66,7 +66,19 @@ class TextFiles(Duck):
                 raise lacks_time(sheet.path, name)
         time_name = times[0] if len(times) == 1 else None
         self.readings = read_columns(columns, self.sheets, options, time_name, self._search)
+        self.columns = columns
         return columns
+
+    @property
+    def columnar(self) -> bool:
+        return self.cells != "cells"
+
+    def keep(self, times: Collection[str], needed: Collection[str], rows: str) -> None:
+        """From now on, read a parsed copy. The arguments are those of `parsed.keep`."""
+        readings = {c.sql: r for c, r in zip(self.columns, self.readings, strict=True)}
+        path = Path(self.scratch.name, "parsed.parquet")
+        self.readings = parsed.keep(self.fetch, path, readings, times, needed, rows)
+        self.cells, self.relation = parsed.COPY, "kept"
 
     def define_view(self, where: str = "") -> None:
         terms = [
@@ -78,7 +90,10 @@ class TextFiles(Duck):
                 (counted(r.column, False), r.category),
             )
         ]
-        self.fetch(f"CREATE VIEW {self.relation} AS SELECT {', '.join(terms)} FROM cells {where}")
+        self.fetch(
+            f"CREATE OR REPLACE VIEW {self.relation} AS "
+            f"SELECT {', '.join(terms)} FROM {self.cells} {where}"
+        )
 
     def describe(self) -> Columns:
         return Columns((reading.column for reading in self.readings), ON_FILES)
@@ -126,10 +141,10 @@ class TextFiles(Duck):
         # The first column alone is quick to read, and mostly shows that no row is empty.
         ((rows, empty, totals),) = self.fetch(
             f"SELECT count(*), count(*) - count({trimmed(columns[0].sql)}), "
-            f"count(*) FILTER ({is_total}) FROM cells"
+            f"count(*) FILTER ({is_total}) FROM {self.cells}"
         )
         if empty:
-            ((empty,),) = self.fetch(f"SELECT count(*) FROM cells WHERE {is_empty}")
+            ((empty,),) = self.fetch(f"SELECT count(*) FROM {self.cells} WHERE {is_empty}")
         if totals == 1:
             raise ConfigError(f"{self.label} has a row of totals, which is no record. Remove it.")
         self._refuse_units()
@@ -154,17 +169,6 @@ class TextFiles(Duck):
                     f"{sheet.path}: the row below the header has words where the others have "
                     "numbers, as a row of units does. Remove it, or pass them as --missing."
                 )
-
-
-class TextTable(Table):
-    """Counts each column from its text, and not from the typed value that `where` sees."""
-
-    def select(self, wanted: Sequence[Wanted], bounds: Sequence[date] = ()) -> Select:
-        texts = [Wanted(Column(counted(*w), "text"), w.as_number) for w in wanted]
-        return super().select(texts, bounds)
-
-    def _head(self, columns: Sequence[Column]) -> Iterable[Iterable[object]]:
-        return super()._head([Column(counted(column, False), "text") for column in columns])
 
 
 def counted(column: Column, as_number: bool) -> str:

@@ -9,14 +9,13 @@ from psi_tasks.core.periods import Period
 from psi_tasks.method.outcomes.reference import freeze, refuse_immature
 from psi_tasks.sources.outcomes.cohorts import count_cohorts, count_vintages, fit_scale
 from psi_tasks.sources.outcomes.labels import Labelled, open_labels
-from psi_tasks.sources.outcomes.scores import mean_scores, summarise_scores
+from psi_tasks.sources.outcomes.scores import summarise_scores
 
 __all__ = [
     "Labelled",
     "count_cohorts",
     "count_reference",
     "count_vintages",
-    "mean_scores",
     "open_labels",
     "summarise_scores",
 ]
