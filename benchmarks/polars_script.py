@@ -21,8 +21,10 @@ saved = folder.with_suffix(".edges.json")
 
 if task == "fit":
     frame = rows.drop("day").collect()
-    deciles = [k / 10 for k in range(1, 10)]
-    found = frame.select(pl.all().quantile(deciles, "lower")).row(0, named=True)
+    found = {
+        name: frame.select(pl.col(name).quantile(k / 10).alias(str(k)) for k in range(1, 10)).row(0)
+        for name in frame.columns
+    }
     saved.write_text(json.dumps(found))
 else:
     sums = [
