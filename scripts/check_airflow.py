@@ -125,7 +125,8 @@ def check_unpausing(d):
     expect("unpausing makes one good run", [run["state"] for run in d.finished(1)], ["success"])
     month = f"{datetime.now(ZoneInfo(ZONE)).replace(day=1) - timedelta(1):%Y-%m}"
     expect(f"it evaluated {month}", {result["period"] for result in d.results()}, {month})
-    expect("each channel heard of the drift once", d.mailbox.take(), {"oncall": 1, "risk": 1})
+    heard = {"oncall": 1, "risk": 2}
+    expect("each channel heard of the drift once, and risk of the Gini", d.mailbox.take(), heard)
     (event,) = d.api("assets/events")["asset_events"]
     expect("the Asset was updated", [event["extra"][k] for k in ("period", "status")],
            [month, "alert"])  # fmt: skip
@@ -152,11 +153,17 @@ def check_backfill(d):
 def check_clearing(d):
     run_id = d.finished(13)[0]["dag_run_id"]
     which = {"dag_run_id": run_id, "task_ids": ["evaluate"], "include_downstream": True}
-    d.api(f"dags/{DAG}/clearTaskInstances", "POST", dry_run=False, only_failed=False, **which)
-    state = d.finished(13)[0]["state"]
+
+    def clear():
+        d.api(f"dags/{DAG}/clearTaskInstances", "POST", dry_run=False, only_failed=False, **which)
+        return d.finished(13)[0]["state"]
+
+    state = clear()
     tries = [d.tasks(task, run_id=run_id)[0]["try_number"] for task in ("evaluate", "deliver")]
     expect("cleared tasks run again", (state, tries), ("success", [2, 2]))
-    expect("and send no second alert", d.mailbox.take(), {})
+    # The digest may hear of an outcome that the backfill's cohorts have changed.
+    expect("and page nobody", d.mailbox.take().get("oncall"), None)
+    expect("clearing again sends nothing", (clear(), d.mailbox.take()), ("success", {}))
 
 
 def check_broken_source(d):
@@ -240,7 +247,8 @@ def check(state, celery):
         d.write_monitor("late", ready="SELECT false", timeout="10w")
         (d.config / "monitors/typo.yaml").write_text("scoer: score\n")
         window = ["--version", "v1", "--from", "2024-01", "--to", "2024-06"]
-        d.command("psi", "baseline", "create", "shanghai", *window)
+        for name in ("shanghai", "late"):
+            d.command("psi", "baseline", "create", name, *window)
         servers.enter_context(stack.running(workers=2 if celery else 0))
         steps = [check_parsing, check_unpausing, check_backfill, check_clearing]
         steps += [check_broken_source, check_sensor, check_privacy]
