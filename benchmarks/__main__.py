@@ -25,6 +25,7 @@ SECTIONS = {
     "memory": scale.memory,
     "backfill": scale.backfill,
     "wide": scale.wide,
+    "long": scale.long,
     "commands": scale.commands,
     "dag": scale.dag,
     "false_alarms": lambda folder: false_alarms.main(),

@@ -1,12 +1,18 @@
 """How time and memory grow with rows, periods, features and segments."""
 
 import shutil
+import tempfile
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from benchmarks import dag_parsing, data
 from benchmarks.harness import PSI, best_of, parquet_monitor, print_table, psi, short, timed
 from benchmarks.speed import RUN
 from tests.support.airflow import Airflow
+from tests.support.workspace import Workspace
 
 
 def _cells(*costs):
@@ -66,6 +72,28 @@ def wide(folder):
     headers = ["Features × segments × months", "Findings", "`backfill`", "`results`", "`report`"]
     shapes = [(50, 50, 36), (500, 5, 36), (500, 50, 4), (500, 50, 36)]
     print_table("Wide monitors", headers, (row(*shape) for shape in shapes))
+
+
+def long(folder):
+    """One more day of a daily monitor, after short and long histories."""
+
+    def row(days):
+        workspace = Workspace(Path(tempfile.mkdtemp(dir=folder)))
+        dates = np.datetime64("2026-01-01") - np.arange(days + 1)
+        columns = {"day": dates.repeat(200)} | data.numeric(
+            np.random.default_rng(0), 200 * len(dates), 5
+        )
+        pq.write_table(pa.table(columns), workspace.root / "rows.parquet", row_group_size=20_000)
+        source = {"path": "../rows.parquet", "time_column": "day"}
+        workspace.monitor(source=source, period="daily", features=list(columns)[1:])
+        workspace.baseline(str(dates[-1]), str(dates[-28]))
+        config = ["--config", workspace.config]
+        stored = timed(PSI, "backfill", "m", "--from", dates[-1], "--to", dates[1], *config)
+        run = timed(PSI, "run", "m", "--period", dates[0], *config, repeats=5)
+        return [f"{days:,}", f"{stored.seconds / days * 1000:.1f} ms", f"{run.seconds:.2f} s"]
+
+    headers = ["Periods stored", "`backfill`, for each", "`run`"]
+    print_table("Long histories", headers, map(row, (100, 1_000, 10_000)))
 
 
 def dag(folder):

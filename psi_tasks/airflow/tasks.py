@@ -177,7 +177,7 @@ class Report(MonitorTask):
         job = self.job()
         period = self.period(job, context)
         with self.failing(context):
-            readings = list(results.stored(job, [period]))
+            readings = list(results.stored(job, [period], brief=True))
         if not readings:
             raise AirflowSkipException(f"{period} is closed, so there is no result.")
         with self.failing(context):

@@ -36,7 +36,7 @@ def observe(
     wrong: dict[Key, Condition] = {}
     unsure: set[Key] = set()
     broken = {f.feature for f in findings if f.segment == WHOLE and f.status == "error"}
-    for f in findings:
+    for f in (f for f in findings if f.checks or f.band != "stable"):
         for key, check in _measured(f, f.feature in broken):
             if check.failed:
                 condition = _condition(check, is_score=score in (None, f.feature))

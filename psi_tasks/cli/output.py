@@ -5,13 +5,10 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any
 
-from rich import box
 from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 _STYLES = {
     "ok": "green",
@@ -22,6 +19,9 @@ _STYLES = {
     "no_data": "bold magenta",
     "error": "bold magenta",
 }
+_WORDS = (str, list)
+#: A spreadsheet would run text that starts with one of these.
+_FORMULA = frozenset("=+-@\t\r\n")
 
 
 def note(text: str) -> None:
@@ -34,6 +34,9 @@ def progress() -> Iterator[Callable[[str], None]]:
     if not (sys.stderr.isatty() and sys.stdout.isatty()):
         yield note
         return
+    from rich.console import Console
+    from rich.text import Text
+
     with Console(stderr=True).status("Starting") as status:
         yield lambda step: status.update(Text(step))
 
@@ -65,6 +68,11 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[obje
 
 
 def _print_for_terminal(lines: Sequence[Sequence[str]], right: Sequence[bool]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, show_edge=False)
     for header, is_right, *column in zip(lines[0], right, *lines[1:], strict=True):
         short = max(map(cell_len, column)) <= 24
@@ -86,22 +94,19 @@ def print_records(records: Iterable[Mapping[str, Any]], as_json: bool) -> int:
             text = json.dumps(record, allow_nan=False, default=str)
             sys.stdout.write(f"{'[' if count == 1 else ','}\n{text}")
             continue
-        flat = {name: value for name, value in record.items() if name not in ("bins", "bands")}
         if count == 1:
-            writer.writerow(flat)
-        writer.writerow(map(_csv_cell, flat.values()))
+            flat = [name not in ("bins", "bands") for name in record]
+            writer.writerow(compress(record, flat))
+        values = compress(record.values(), flat)
+        writer.writerow([_csv_cell(v) if isinstance(v, _WORDS) else v for v in values])
     if as_json:
         print("\n]" if count else "[]")
     return count
 
 
-def _csv_cell(value: object) -> object:
-    if isinstance(value, list):
-        value = ",".join(map(str, value))
-    # A spreadsheet would run this as a formula.
-    if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")):
-        return "'" + value
-    return value
+def _csv_cell(value: str | list[Any]) -> str:
+    text = value if isinstance(value, str) else ",".join(map(str, value))
+    return "'" + text if text.lstrip(" ")[:1] in _FORMULA else text
 
 
 def _printable(cell: object) -> str:

@@ -45,7 +45,8 @@ def results(
 
     with working_on(monitor, config, on_record=True) as job:
         periods = [job.monitor.parse_period(period)] if period else None
-    found = ((r.evaluation, r.results) for r in stored(job, periods, revisions))
+    brief = output == "csv" or not (feature or output == "json")
+    found = ((r.evaluation, r.results) for r in stored(job, periods, revisions, brief))
     if feature:
         found = ((e, [r for r in rs if r.finding.feature == feature]) for e, rs in found)
     if output != "table" or period or everything or revisions:
@@ -75,7 +76,8 @@ def print_results(
     from psi_tasks.cli.output import print_records
 
     if output != "table":
-        return print_records((r.as_dict() for _, rs in found for r in rs), output == "json")
+        as_json = output == "json"
+        return print_records((r.as_dict(as_json) for _, rs in found for r in rs), as_json)
     count = 0
     for evaluation, results in found:
         count += len(results)

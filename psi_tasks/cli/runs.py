@@ -79,7 +79,7 @@ def run(
             if dry_run or preview:
                 evaluation = yield from _dry_run(job, chosen, baseline, output)
             else:
-                evaluation = yield from _run(job, chosen, force)
+                evaluation = yield from _run(job, chosen, force, output)
         seen.append(alerting.observed(job, evaluation).wrong)
         if fail_on and not (dry_run or preview):
             seen.append(outcomes.wrong(outcomes.newest_matured(job, chosen)))
@@ -113,7 +113,9 @@ def _note_errors(evaluation: "Evaluation") -> None:
         note(f"Not counted: {cause}")
 
 
-def _run(job: "Job", period: "Period", force: bool) -> Generator[Shown, None, "Evaluation"]:
+def _run(
+    job: "Job", period: "Period", force: bool, output: OutputFormat
+) -> Generator[Shown, None, "Evaluation"]:
     from psi_tasks.cli.output import note
     from psi_tasks.pipeline import outcomes, results, run
 
@@ -121,7 +123,8 @@ def _run(job: "Job", period: "Period", force: bool) -> Generator[Shown, None, "E
     for stored in ran.stored:
         if stored.remark:
             note(stored.remark)
-    yield from ((reading.evaluation, reading.results) for reading in results.stored(job, [period]))
+    readings = results.stored(job, [period], brief=output != "json")
+    yield from ((reading.evaluation, reading.results) for reading in readings)
     _note_errors(ran.stored[-1].evaluation)
     if ran.sent:
         note(f"Sent {counted(ran.sent, 'message')}.")
@@ -182,5 +185,8 @@ def backfill(
     effects["skipped as current (--recount counts them again)"] = len(periods) - effects.total()
     note("Periods: " + ", ".join(f"{n} {effect}" for effect, n in effects.items() if n) + ".")
     if fail_on:
-        drift = (alerting.observed(job, r.evaluation).wrong for r in results.stored(job, periods))
+        drift = (
+            alerting.observed(job, r.evaluation).wrong
+            for r in results.stored(job, periods, brief=True)
+        )
         exit_on(fail_on, chain(drift, map(outcomes.wrong, outcomes.stored(job, periods))))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
+from operator import sub
 from typing import Literal, NamedTuple, Self
 
 from psi_tasks.core.rounding import blur, blurrable, other_spellings
@@ -77,6 +78,11 @@ class NumericBins:
         cuts |= {Cut(value, side) for value in self.heavy for side in (False, True)}
         return [*sorted(cuts), EVERYTHING]
 
+    @cached_property
+    def ordinary(self) -> int:
+        """How many of the bins are ranges. They come first."""
+        return len(self._range_ends)
+
     @property
     def spans(self) -> list[tuple[float, float]]:
         """Each range's two ends."""
@@ -106,22 +112,25 @@ class NumericBins:
         codes = [Bin("special " + ", ".join(map(code, g)), "special") for g in self.special]
         return (*ranges, *codes, MISSING)
 
+    @cached_property
+    def _places(self) -> tuple[list[int], dict[float, int], list[int]]:
+        """Among the answers: each range's end, each special code's "≤", and the limits."""
+        at = {cut: i for i, cut in enumerate(self._cuts)}
+        low, high = self.limits or (0, 0)
+        limits = [at[Cut(low, False)], at[Cut(high, True)]] if self.limits else []
+        return [at[c] for c in self._range_ends], {c: at[Cut(c, True)] for c in self.codes}, limits
+
     def histogram(self, rows: int, answers: Sequence[int]) -> Histogram:
-        up_to: dict[Cut, int] = dict(zip(self._cuts, answers, strict=True))
-        special = {
-            c: up_to[Cut(c, True)] - up_to[Cut(c, False)] for group in self.special for c in group
-        }
+        ends, codes, limits = self._places
+        special = {c: answers[at] - answers[at - 1] for c, at in codes.items()}
         # From here on, the answers are of ordinary values alone.
-        for c, n in special.items():
-            up_to |= {cut: up_to[cut] - n for cut in self._cuts if cut >= Cut(c, True)}
-        running = [0, *map(up_to.__getitem__, self._range_ends)]
-        counts = [high - low for low, high in pairwise(running)]
+        for c, at in codes.items():
+            answers = [*answers[:at], *(answer - special[c] for answer in answers[at:])]
+        running = [answers[at] for at in ends]
+        counts = list(map(sub, running, [0, *running]))
         counts += [sum(special[c] for c in group) for group in self.special]
-        below = above = 0
-        if self.limits:
-            below = up_to[Cut(self.limits[0], False)]
-            above = running[-1] - up_to[Cut(self.limits[1], True)]
-        return Histogram(rows, _with_missing(counts, rows, self.missing_in), below, above)
+        beyond = (answers[limits[0]], running[-1] - answers[limits[1]]) if limits else (0, 0)
+        return Histogram(rows, _with_missing(counts, rows, self.missing_in), *beyond)
 
 
 @dataclass(frozen=True)
@@ -133,6 +142,11 @@ class CategoryBins:
     @cached_property
     def codes(self) -> tuple[str, ...]:
         return tuple(category for group in self.groups for category in group)
+
+    @cached_property
+    def ordinary(self) -> int:
+        """How many of the bins are categories. They come first."""
+        return len(self.groups)
 
     @cached_property
     def _spelled(self) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """Finding: the verdict on one feature, in one segment and period."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
 from psi_tasks.core.bins import Kind
@@ -29,6 +29,11 @@ class BinResult(NamedTuple):
     points: float | None = None
 
 
+def bin_results(rows: Iterable[Iterable[Any]]) -> tuple[BinResult, ...]:
+    """Each row has all of the fields, in order. A wide monitor makes millions."""
+    return tuple(map(tuple.__new__, repeat(BinResult), rows))
+
+
 class Check(NamedTuple):
     """A material change in the data. It has failed if it is also beyond sampling noise."""
 
@@ -48,8 +53,7 @@ class ExpectationResult(NamedTuple):
     detail: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     segment: str
     feature: str
     status: Status
@@ -88,7 +92,8 @@ class Finding:
     def is_news(self) -> bool:
         return is_own_news(self.status, self.drifted, self.failed_checks)
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self, with_bins: bool = True) -> dict[str, Any]:
+        bins = (dict(zip(BinResult._fields, b, strict=True)) for b in self.bins)
         return {
             "feature": self.feature,
             "rows": self.rows,
@@ -109,11 +114,13 @@ class Finding:
             "reference": self.reference,
             "psi_vs_baseline": self.psi_vs_baseline,
             "explanation": self.explain(),
-            "bins": [b._asdict() for b in self.bins],
+            **({"bins": list(bins)} if with_bins else {}),
         }
 
     def explain(self, movers: int = 3) -> str:
         """Why the status is not `ok`, and what a moving reference was, in a line."""
+        if self.status == "ok" and not self.reference_note:
+            return ""
         parts = [self.note.rstrip(".")] if self.note else []
         parts += [f"{check.name}: {check.detail}" for check in self.checks if check.failed]
         if self.band not in (None, "stable"):

@@ -126,5 +126,5 @@ def pack(histogram: Histogram) -> str:
 
 
 def unpack(text: str) -> Histogram:
-    counts, (below, above) = (tuple(map(int, part.split())) for part in text.split("|"))
-    return Histogram(sum(counts), counts, below, above)
+    *counts, below, above = map(int, text.replace("|", " ").split())
+    return Histogram(sum(counts), tuple(counts), below, above)

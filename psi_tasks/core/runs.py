@@ -14,6 +14,9 @@ from psi_tasks.core.profile import Profile
 #: against an incomplete recount. A period that is `closed` or `skipped` had no rows, and none due.
 Effect = Literal["new", "restated", "unchanged", "stale", "kept", "closed", "skipped"]
 
+#: What is usual is learned from this many complete periods, and all that lie among them.
+REMEMBERED = 400
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -106,3 +109,5 @@ class History:
     accepted: Mapping[Period, int] = field(default_factory=dict)
     #: Those learned never to have rows. Monday is 0.
     closed_weekdays: frozenset[int] = frozenset()
+    #: In a long history, the complete period that the entries start with.
+    since: Period | None = None

@@ -4,7 +4,7 @@ import heapq
 import math
 import sys
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
@@ -35,13 +35,12 @@ class Change(NamedTuple):
     size: float = 0.0
 
 
-class _Rate(NamedTuple):
-    events: float
-    rows: float
+#: Events, and the rows that they are among.
+_Rate = tuple[float, float]
 
-    @property
-    def share(self) -> float:
-        return self.events / self.rows if self.rows else 0.0
+
+def _share(rate: _Rate) -> float:
+    return rate[0] / rate[1] if rate[1] else 0.0
 
 
 def feature_changes(
@@ -53,30 +52,33 @@ def feature_changes(
     unbinned: Mapping[str, int],
     reach: Sequence[float] = (),
     is_score: bool = False,
-) -> Iterator[Change]:
+) -> list[Change]:
     """`unbinned` and `reach` are as in a Profile, where they are known.
 
     An outage is measured against the baseline, as a moving reference would soon take it for usual.
     """
+    changes = []
     if checks.missing_rate:
-        before, after = (_Rate(h.counts[-1], h.rows) for h in (baseline, actual))
+        before, after = (baseline.counts[-1], baseline.rows), (actual.counts[-1], actual.rows)
         change = _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
-        gone = is_score and after.share - before.share >= _SCORE_GONE - _ROUNDING
-        yield change._replace(grave=gone)
+        if is_score and _share(after) - _share(before) >= _SCORE_GONE - _ROUNDING:
+            change = change._replace(grave=True)
+        changes.append(change)
     if is_score and (collapse := _collapse(bins, baseline, actual)):
-        yield collapse
+        changes.append(collapse)
     if isinstance(bins, NumericBins):
         if checks.out_of_range and bins.limits:
-            yield _out_of_range(bins, expected, actual, checks.out_of_range, reach)
+            changes.append(_out_of_range(bins, expected, actual, checks.out_of_range, reach))
     elif checks.unseen_categories:
-        yield _unseen(bins, expected, actual, checks.unseen_categories, unbinned)
+        changes.append(_unseen(bins, expected, actual, checks.unseen_categories, unbinned))
+    return changes
 
 
 def _collapse(bins: Bins, expected: Histogram, actual: Histogram) -> Change | None:
     """Nearly all values are in one bin that held under half, as when a model returns a default."""
     fullest = max(range(len(bins.bins) - 1), key=actual.counts.__getitem__)
-    before, after = (_Rate(h.counts[fullest], sum(h.counts[:-1])) for h in (expected, actual))
-    if after.share < _NEARLY_ALL or before.share >= 0.5:
+    before, after = ((h.counts[fullest], sum(h.counts[:-1])) for h in (expected, actual))
+    if _share(after) < _NEARLY_ALL or _share(before) >= 0.5:
         return None
     return _change("collapsed", f"in {short_labels(bins.bins)[fullest]}", before, after, 0)
 
@@ -84,13 +86,14 @@ def _collapse(bins: Bins, expected: Histogram, actual: Histogram) -> Change | No
 def _out_of_range(
     bins: NumericBins, expected: Histogram, actual: Histogram, least: float, reach: Sequence[float]
 ) -> Change:
-    before, after = (_beyond(bins, h, h.below + h.above) for h in (expected, actual))
+    before = _beyond(bins, expected, expected.below + expected.above)
+    after = _beyond(bins, actual, actual.below + actual.above)
     change = _change("out_of_range", "out of range", before, after, least)
     if not (change.detail and bins.limits):
         return change
     texts, said = short_edges(bins.limits), []
     for end, (side, how_far) in enumerate([("below", "down to"), ("above", "up to")]):
-        was, now = (_beyond(bins, h, getattr(h, side)).share for h in (expected, actual))
+        was, now = (_share(_beyond(bins, h, getattr(h, side))) for h in (expected, actual))
         if now - was >= change.size / 4:
             far = f", {how_far} {code(reach[end])}" if reach else ""
             said.append(f"{now:.1%} {side} {texts[bins.limits[end]]}{far}")
@@ -98,7 +101,7 @@ def _out_of_range(
 
 
 def _beyond(bins: NumericBins, histogram: Histogram, rows: int) -> _Rate:
-    return _Rate(rows, sum(histogram.counts[: -len(bins.special) - 1]))
+    return (rows, sum(histogram.counts[: bins.ordinary]))
 
 
 def is_out_of_range(
@@ -119,11 +122,11 @@ def rounded_outwards(least: float, most: float) -> tuple[float, float]:
 def other_is_large(actual: Histogram, checks: Checks) -> bool:
     """Whether `unseen_categories` could fail, and so needs the values behind (other)."""
     least = checks.unseen_categories
-    return least is not None and _other(actual).share >= least - _ROUNDING
+    return least is not None and _share(_other(actual)) >= least - _ROUNDING
 
 
 def other_share(histogram: Histogram) -> float:
-    return _other(histogram).share
+    return _share(_other(histogram))
 
 
 def commonest(unbinned: Mapping[str, int]) -> list[tuple[str, int]]:
@@ -132,7 +135,7 @@ def commonest(unbinned: Mapping[str, int]) -> list[tuple[str, int]]:
 
 
 def _other(histogram: Histogram) -> _Rate:
-    return _Rate(histogram.counts[-2], sum(histogram.counts[:-1]))
+    return (histogram.counts[-2], sum(histogram.counts[:-1]))
 
 
 def _unseen(
@@ -146,10 +149,10 @@ def _unseen(
     named = commonest(unbinned)
     what = "in categories that have no bin"
     change = _change("unseen_categories", what, before, after, least + _luck_of_the_kept(expected))
-    if named and before.share > LARGE_OTHER and not change.detail:
+    if named and _share(before) > LARGE_OTHER and not change.detail:
         # A large (other) can hide one new value, which had no more rows than the smallest bin.
-        most_before = _Rate(min(expected.counts[:-1]), before.rows)
-        top = _Rate(named[0][1], after.rows)
+        most_before = (min(expected.counts[:-1]), before[1])
+        top = (named[0][1], after[1])
         change = _change(change.name, "in one category that has no bin", most_before, top, least)
     if not (change.detail and named):
         return change
@@ -183,17 +186,17 @@ def segment_change(
     """A segment that only one side has. Each pair is the baseline's, then the period's."""
     if not least:
         return None
-    before, after = map(_Rate, rows, all_rows)
-    name = "absent_segment" if before.events else "unseen_segment"
+    before, after = zip(rows, all_rows, strict=True)
+    name = "absent_segment" if rows[0] else "unseen_segment"
     return _change(name, "of all rows are in this segment", before, after, least, falls=True)
 
 
 def _change(
     name: str, what: str, before: _Rate, after: _Rate, least: float, falls: bool = False
 ) -> Change:
-    rise = after.share - before.share
+    rise = _share(after) - _share(before)
     if (size := abs(rise) if falls else rise) < least - _ROUNDING:
-        return Change(name, size=size)
-    p_value = g_test(*([r.events, max(r.rows - r.events, 0)] for r in (before, after)))
-    detail = f"{after.share:.1%} {what}, against {before.share:.1%}"
+        return Change(name, None, 1.0, False, size)
+    p_value = g_test(*([events, max(rows - events, 0)] for events, rows in (before, after)))
+    detail = f"{_share(after):.1%} {what}, against {_share(before):.1%}"
     return Change(name, detail, p_value, size=size)

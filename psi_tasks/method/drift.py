@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import compress
+from math import log
 from typing import Any
 
 from psi_tasks.config import Smoothing
 from psi_tasks.config.strict import build
-from psi_tasks.core.bins import Bin, Histogram
+from psi_tasks.core.bins import Histogram
 from psi_tasks.core.errors import ConfigError
 
 
@@ -82,13 +84,16 @@ def _chi_square_tail(freedom: int, statistic: float) -> float:
     return min(total, 1.0)
 
 
-def taking_part(bins: Sequence[Bin], expected: Histogram, actual: Histogram) -> list[int]:
-    """Positions of the ranges and categories, and of any other bin that holds rows."""
-    return [
-        i
-        for i, b in enumerate(bins)
-        if b.kind in ("range", "category") or expected.counts[i] or actual.counts[i]
-    ]
+def taking_part(ordinary: int, expected: Histogram, actual: Histogram) -> list[bool]:
+    """The ranges and categories do, which come first, and any other bin that holds rows."""
+    others = zip(expected.counts[ordinary:], actual.counts[ordinary:], strict=True)
+    return [True] * ordinary + [bool(e or a) for e, a in others]
+
+
+def psi_of(ordinary: int, expected: Histogram, actual: Histogram, smoothing: Smoothing) -> float:
+    part = taking_part(ordinary, expected, actual)
+    e, a = list(compress(expected.counts, part)), list(compress(actual.counts, part))
+    return math.fsum(contributions(e, a, expected.rows, actual.rows, smoothing))
 
 
 def contributions(
@@ -109,8 +114,9 @@ def contributions(
             for pooled in [(e + a) / (n + m)]
         ]
     else:
-        shares = [(e / n or smoothing.epsilon, a / m or smoothing.epsilon) for e, a in pairs]
-    return [(a - e) * math.log(a / e) if a != e else 0.0 for e, a in shares]
+        epsilon = smoothing.epsilon
+        shares = [(e / n or epsilon, a / m or epsilon) for e, a in pairs]
+    return [(a - e) * log(a / e) if a != e else 0.0 for e, a in shares]
 
 
 def _towards(share: float, target: float, weight: float) -> float:
@@ -133,12 +139,18 @@ def g_test(expected: Sequence[float], actual: Sequence[float]) -> float:
     if len(cells) < 2:
         return 1.0
     g = pearson = columns = 0.0
+    # The floor keeps one stray row from inflating the factor until it hides a real change.
+    floor = thin / 2
     for e, a in cells:
-        for count, mean in ((e, n * (e + a) / total), (a, m * (e + a) / total)):
-            g += 2 * count * math.log(count / mean) if count else 0
-            pearson += (count - mean) ** 2 / mean
-        # The floor keeps one stray row from inflating the factor until it hides a real change.
-        columns += total / max(e + a, thin / 2)
+        both = e + a
+        mean_e, mean_a = n * both / total, m * both / total
+        if e:
+            g += 2 * e * log(e / mean_e)
+        if a:
+            g += 2 * a * log(a / mean_a)
+        pearson += (e - mean_e) ** 2 / mean_e
+        pearson += (a - mean_a) ** 2 / mean_a
+        columns += total / (both if both > floor else floor)
     freedom = len(cells) - 1
     williams = 1 + (total / n + total / m - 1) * max(columns - 1, 0) / (6 * total * freedom)
     return _chi_square_tail(freedom, min(g / williams, pearson))

@@ -58,7 +58,7 @@ def judge(standard: Standard, actual: Profile, shared: Sequence[Check] = ()) -> 
     parts = [draft(standard, actual, key, name) for key in keys for name in standard.rules]
     for column, error in actual.segment_errors.items():
         failed = (unmeasured(standard, name, segment_key(column, "*")) for name in standard.rules)
-        parts += [Draft(replace(finding, note=error)) for finding in failed]
+        parts += [Draft(finding._replace(note=error)) for finding in failed]
     level = standard.significance
     families = (*whole_drafts(standard, actual), parts)
     return [finding for family in families for finding in _decide(family, level, shared)]
@@ -83,19 +83,18 @@ def _decide(family: Sequence[Draft], level: float, shared: Sequence[Check]) -> l
     findings = []
     for finding, changes in family:
         p_value = None if finding.p_value is None else next(adjusted)
-        own = [
-            Check(c.name, c.detail or "", next(adjusted_checks) <= level, c.grave) for c in changes
-        ]
-        checks = (*(check for check in own if check.detail), *shared)
+        tested = zip(changes, adjusted_checks, strict=False)
+        own = [Check(c.name, c.detail, p <= level, c.grave) for c, p in tested if c.detail]
+        checks = (*own, *shared)
         drifted = p_value is not None and p_value <= level and finding.band != "stable"
         status = finding.status
         if drifted:
             status = "alert" if finding.band == "major" else "warn"
-        elif status in ("ok", "inconclusive") and any(check.failed for check in checks):
+        elif checks and status in ("ok", "inconclusive") and any(check.failed for check in checks):
             status = "warn"
         findings.append(
-            replace(
-                finding, status=status, adjusted_p_value=p_value, drifted=drifted, checks=checks
+            finding._replace(
+                status=status, adjusted_p_value=p_value, drifted=drifted, checks=checks
             )
         )
     return findings

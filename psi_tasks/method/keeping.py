@@ -1,7 +1,7 @@
 """Stored counts are the record: which counts may be stored, and which may replace them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from psi_tasks.config.monitor import Volume
 from psi_tasks.core.periods import Period
@@ -40,7 +40,7 @@ def _would_lose_rows(stored: Run, recount: Run) -> bool:
     return halved or any(emptied[:1])
 
 
-def predates(run: Run, known: Collection[Period], last_complete: Period) -> bool:
+def predates(run: Run, known: Iterable[Period], last_complete: Period) -> bool:
     """Whether it is an empty period from before anything began, which is most likely a typo."""
     begun = any(period <= run.period for period in known)
     return not (run.rows or begun or run.period == last_complete)

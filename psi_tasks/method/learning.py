@@ -38,7 +38,7 @@ def learn(standard: Standard, periods: Iterable[Profile]) -> dict[str, Lesson]:
         for found in (d for family in whole_drafts(measuring, profile) for d in family):
             if found.finding.psi is not None:
                 drafts[found.finding.feature].append(
-                    found._replace(finding=replace(found.finding, bins=()))
+                    found._replace(finding=found.finding._replace(bins=()))
                 )
     rules, level = {**standard.rules, **standard.mixed}, standard.significance / (len(drafts) or 1)
     return {

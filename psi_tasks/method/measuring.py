@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import compress, repeat
+from operator import add
 from typing import NamedTuple
 
-from psi_tasks.config import Smoothing
-from psi_tasks.core.bins import Bins, Histogram
-from psi_tasks.core.findings import Band, BinResult, Finding, Status
+from psi_tasks.core.bins import Histogram
+from psi_tasks.core.findings import Band, BinResult, Finding, Status, bin_results
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.method import drift
 from psi_tasks.method.checks import Change, feature_changes, other_share, segment_change
@@ -27,22 +27,19 @@ def unmeasured(standard: Standard, name: str, key: str, rows: int = 0) -> Findin
 
 
 def draft(standard: Standard, actual: Profile, key: str, name: str) -> Draft:
-    blank = unmeasured(standard, name, key, actual.rows.get(key, 0))
-    rules = standard.rules[name]
-    if name in actual.errors:
-        return Draft(replace(blank, note=actual.errors[name]))
-    if not actual.rows[WHOLE]:
-        return Draft(replace(blank, status="no_data", note="The period has no rows."))
     frozen = standard.baseline.histograms.get(key, {}).get(name)
-    if not (blank.rows and blank.baseline_rows and frozen):
-        return _one_sided(standard, actual, blank)
-    bins, counted = standard.bins[name], actual.histograms[key][name]
+    counted = actual.histograms.get(key, {}).get(name)
+    if name in actual.errors or not (frozen and counted and counted.rows):
+        return _without_psi(
+            standard, actual, unmeasured(standard, name, key, actual.rows.get(key, 0))
+        )
+    bins, rules = standard.bins[name], standard.rules[name]
     kind, expected, said = chosen_reference(rules.reference, actual, key, name, frozen)
-    finding = _measure(standard, blank, expected, counted)
+    finding = _measure(standard, key, name, expected, counted)
     if rules.reference.moves:
-        against_baseline = math.fsum(_terms(bins, frozen, counted, rules.smoothing).values())
-        finding = replace(
-            finding, reference=kind, reference_note=said, psi_vs_baseline=against_baseline
+        against_baseline = drift.psi_of(bins.ordinary, frozen, counted, rules.smoothing)
+        finding = finding._replace(
+            reference=kind, reference_note=said, psi_vs_baseline=against_baseline
         )
     if name in standard.blind:
         unseen = other_share(standard.baseline.histograms[WHOLE][name])
@@ -51,64 +48,58 @@ def draft(standard: Standard, actual: Profile, key: str, name: str) -> Draft:
             "are numbers held as text, convert them. Else raise `max_categories`, set "
             "`type: categorical`, or leave the feature out."
         )
-        finding = replace(finding, status="inconclusive", note=note)
+        finding = finding._replace(status="inconclusive", note=note)
     if (is_score := name == standard.score) and key in actual.scores:
-        finding = replace(finding, **actual.scores[key]._asdict())
+        finding = finding._replace(**actual.scores[key]._asdict())
     unbinned = actual.unbinned.get(name, {}) if key == WHOLE else {}
     reach = actual.reach.get(name, ()) if key == WHOLE else ()
     changes = feature_changes(
         bins, frozen, expected, counted, rules.checks, unbinned, reach, is_score
     )
-    return Draft(finding, list(changes))
+    return Draft(finding, changes)
 
 
-def _one_sided(standard: Standard, actual: Profile, blank: Finding) -> Draft:
+def _without_psi(standard: Standard, actual: Profile, blank: Finding) -> Draft:
+    if blank.feature in actual.errors:
+        return Draft(blank._replace(note=actual.errors[blank.feature]))
+    if not actual.rows[WHOLE]:
+        return Draft(blank._replace(status="no_data", note="The period has no rows."))
     totals = standard.baseline.rows[WHOLE], actual.rows[WHOLE]
     rows = blank.baseline_rows, blank.rows
     least = None if all(rows) else standard.rules[blank.feature].checks.unseen_categories
     change = segment_change(rows, totals, least)
     side = "baseline" if blank.rows else "period"
     status: Status = "inconclusive" if blank.rows else "no_data"
-    finding = replace(blank, status=status, note=f"The {side} has no rows in this segment.")
+    finding = blank._replace(status=status, note=f"The {side} has no rows in this segment.")
     return Draft(finding, [change] if change else [])
 
 
-def _terms(
-    bins: Bins, expected: Histogram, actual: Histogram, smoothing: Smoothing
-) -> dict[int, float]:
-    """The PSI's terms, by the position of each bin that takes part."""
-    part = drift.taking_part(bins.bins, expected, actual)
-    e, a = [expected.counts[i] for i in part], [actual.counts[i] for i in part]
-    terms = drift.contributions(e, a, expected.rows, actual.rows, smoothing)
-    return dict(zip(part, terms, strict=True))
-
-
-def _measure(standard: Standard, blank: Finding, expected: Histogram, actual: Histogram) -> Finding:
-    name, n, m = blank.feature, expected.rows, actual.rows
-    bins, points = standard.bins[name], standard.points.get(name)
-    terms = _terms(bins, expected, actual, standard.rules[name].smoothing)
-    e, a = [expected.counts[i] for i in terms], [actual.counts[i] for i in terms]
-    results = tuple(
-        BinResult(*bins.bins[i], x, y, x / n, y / m, term, points[i] if points else None)
-        for (i, term), x, y in zip(terms.items(), e, a, strict=True)
-    )
-    psi = math.fsum(terms.values())
-    band: Band = "major" if psi >= blank.alert_at else "moderate"
-    occupied = sum(1 for x, y in zip(e, a, strict=True) if x or y)
-    means = standard.mean_scores.get(name) if blank.segment == WHOLE else None
-    shares = ([count / side.rows for count in side.counts] for side in (expected, actual))
-    return replace(
-        blank,
-        status="ok" if psi < blank.warn_at else "inconclusive",
-        baseline_rows=n,
-        psi=psi,
-        psi_vs_baseline=psi,
-        band="stable" if psi < blank.warn_at else band,
+def _measure(
+    standard: Standard, key: str, name: str, expected: Histogram, actual: Histogram
+) -> Finding:
+    bins, points, rules = standard.bins[name], standard.points.get(name), standard.rules[name]
+    n, m, at = expected.rows, actual.rows, rules.thresholds
+    part = drift.taking_part(bins.ordinary, expected, actual)
+    e, a = list(compress(expected.counts, part)), list(compress(actual.counts, part))
+    terms = drift.contributions(e, a, n, m, rules.smoothing)
+    labels, kinds = zip(*compress(bins.bins, part), strict=True)
+    its_points = compress(points, part) if points else repeat(None)
+    shares = [x / n for x in e], [y / m for y in a]
+    results = bin_results(zip(labels, kinds, e, a, *shares, terms, its_points, strict=False))
+    psi, moves = math.fsum(terms), None
+    if key == WHOLE and (means := standard.mean_scores.get(name)):
+        moves = associated_shift(*shares, list(compress(means, part)))
+    band: Band = "stable" if psi < at.warn else "major" if psi >= at.alert else "moderate"
+    status: Status = "ok" if band == "stable" else "inconclusive"
+    occupied = sum(map(bool, map(add, e, a)))
+    return Finding(
+        *(key, name, status, m, n, at.warn, at.alert, psi, band),
         p_value=drift.g_test(e, a),
         critical_value=drift.critical_value(n, m, max(occupied, 2)),
         bins=results,
         score_shift=_score_shift(results) if points else None,
-        associated_shift=associated_shift(next(shares), next(shares), means) if means else None,
+        psi_vs_baseline=psi,
+        associated_shift=moves,
     )
 
 

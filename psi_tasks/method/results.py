@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from psi_tasks.config import Smoothing
@@ -19,8 +18,7 @@ FIELDS = (
 )
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     run: Run
     finding: Finding
     #: None for a run that was not stored.
@@ -30,7 +28,7 @@ class Result:
     #: The PSI from the previous period to this one, if one baseline governed both.
     psi_vs_previous: float | None = None
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self, with_bins: bool = True) -> dict[str, Any]:
         """The documented fields of `--format json`."""
         return {
             "monitor": self.run.monitor,
@@ -40,7 +38,7 @@ class Result:
             "revision": self.revision,
             "last_psi": self.last_psi,
             "psi_vs_previous": self.psi_vs_previous,
-        } | self.finding.as_dict()
+        } | self.finding.as_dict(with_bins)
 
 
 class Reading(NamedTuple):
@@ -54,27 +52,33 @@ class Reading(NamedTuple):
 def results_of(
     evaluation: Evaluation, revision: int | None = None, previous: Evaluation | None = None
 ) -> list[Result]:
+    """A finding that was loaded without its bins takes its counts from the evaluation's profile."""
     run = evaluation.run
     if previous is None:
         return [Result(run, finding, revision) for finding in evaluation.findings]
     same_bins = previous.run.baseline_digest == run.baseline_digest
     before = {(f.segment, f.feature): f for f in previous.findings}
-    names = {finding.feature for finding in evaluation.findings}
-    smoothing = {n: stored_rules.smoothing(stored_rules.of_finding(run.rules, n)) for n in names}
+    whole = [f for f in evaluation.findings if not f.segment]
+    rules = {f.feature: stored_rules.of_finding(run.rules, f.feature) for f in whole}
+    smoothing = {name: stored_rules.smoothing(own) for name, own in rules.items()}
+    ordinary = {f.feature: sum(b.kind in ("range", "category") for b in f.bins) for f in whole}
+    profiles = [e.profile.histograms for e in (previous, evaluation) if e.profile]
     results = []
     for finding in evaluation.findings:
-        last = before.get((finding.segment, finding.feature))
-        step = (
-            psi_between(last, finding, smoothing[finding.feature]) if last and same_bins else None
-        )
+        key, name = finding.segment, finding.feature
+        last, step = before.get((key, name)), None
+        if same_bins and last and last.psi is not None and finding.psi is not None:
+            if last.bins and finding.bins:
+                step = psi_between(last, finding, smoothing[name])
+            else:
+                earlier, later = profiles[0][key][name], profiles[1][key][name]
+                step = drift.psi_of(ordinary[name], earlier, later, smoothing[name])
         results.append(Result(run, finding, revision, last.psi if last else None, step))
     return results
 
 
-def psi_between(earlier: Finding, later: Finding, smoothing: Smoothing) -> float | None:
+def psi_between(earlier: Finding, later: Finding, smoothing: Smoothing) -> float:
     """The PSI from one period's counts to another's, when both used the same bins."""
-    if earlier.psi is None or later.psi is None:
-        return None
     counts: dict[tuple[str, str], list[float]] = {}
     for side, finding in enumerate((earlier, later)):
         for b in finding.bins:

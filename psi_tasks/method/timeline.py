@@ -1,5 +1,6 @@
 """Timeline: what is known of a monitor's periods, from the store, the baseline and the source."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -29,6 +30,10 @@ class Timeline:
         self.seen = self._known(self._entries, with_baseline=plan.fits_baseline)
         self.usual = Usual(plan.monitor, self.seen, history.accepted)
         self._undated_blamed = False
+        #: The periods whose runs counted the undated rows.
+        self._measured = sorted(
+            p for p, e in self._entries.items() if e.evidence.undated is not None
+        )
 
     def census_start(self, first: Period) -> Period:
         """The earliest period that the source must be asked of, to tell what is usual for this."""
@@ -70,13 +75,12 @@ class Timeline:
         evidence = Evidence(self._plan.selection_digest, days, expected.due, closed=expected.closed)
         if undated is None:
             return evidence
-        entries = self._entries.items()
-        measured = {p: e.evidence for p, e in entries if e.evidence.undated is not None}
         is_newest = is_last and not any(p > period for p in self._entries)
-        if own := measured.get(period):
+        earlier = bisect_right(self._measured, period)
+        last = self._entries[self._measured[earlier - 1]].evidence if earlier else None
+        if (own := last) and self._measured[earlier - 1] == period:
             undated = undated if is_newest else min(undated, own.undated or 0)
             return replace(evidence, undated=undated, undated_before=own.undated_before)
-        last = measured.get(max((p for p in measured if p < period), default=period))
         grown = self._share_of_undated(undated, last, sum(days), expected.rows, is_newest)
         self._undated_blamed |= grown > 0
         return replace(evidence, undated=undated, undated_before=undated - grown)
@@ -130,7 +134,12 @@ class Timeline:
 
     def _known(self, entries: Mapping[Period, Entry], with_baseline: bool) -> dict[Period, Seen]:
         window, days = self._plan.reference_rows, self._plan.baseline.day_rows
-        known = {p: Seen(n, days.get(str(p), ()), True) for p, n in window.items() if with_baseline}
+        since = self.history.since
+        known = {
+            period: Seen(rows, days.get(str(period), ()), True)
+            for period, rows in window.items()
+            if with_baseline and not (since and period < since)
+        }
         for period, entry in entries.items():
             if entry.rows or period not in known:
                 known[period] = _seen(entry.rows, entry.evidence, period in known)

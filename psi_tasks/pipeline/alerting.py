@@ -125,7 +125,7 @@ def _patience(job: Job, connection: Connection, period: Period) -> Patience:
     # Closed days that had rows all the same are passed over.
     stored = runs.latest(connection, job.name, period.shift(-1), 7 * needed)
     earlier = [revision for revision in stored if not revision.run.evidence.closed][:needed]
-    seen = [observed(job, findings.load(connection, r, with_bins=False)) for r in earlier]
+    seen = [observed(job, findings.load(connection, r, bins="none")) for r in earlier]
     return Patience(after, resolve_after, seen)
 
 
@@ -144,7 +144,7 @@ def _context(
     if RUN_FAILED in open_now or not latest:
         period = open_now[RUN_FAILED].last_period if RUN_FAILED in open_now else job.last_complete()
         return messages.Context(job.name, job.monitor, str(period), open_now)
-    now, *before = (findings.load(connection, revision) for revision in latest)
+    now, *before = (findings.load(connection, revision, bins="telling") for revision in latest)
     return messages.Context(
         job.name, job.monitor, str(latest[0].run.period), open_now, now, next(iter(before), None)
     )

@@ -81,7 +81,7 @@ def _put_in_force(
         its_own = [i for i in opened if not i.key.is_of_cohorts]
         alerting.supersede(job, connection, its_own, period)
     for newest in runs.latest(connection, job.name, job.last_complete()):
-        evaluation = findings.load(connection, newest, with_bins=False)
+        evaluation = findings.load(connection, newest, bins="none")
         alerting.move_incidents(job, connection, evaluation)
 
 

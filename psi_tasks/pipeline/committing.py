@@ -1,6 +1,7 @@
 """One transaction for each period: its results, its incidents and its messages."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -47,7 +48,9 @@ def commit(
 ) -> Stored:
     run = evaluation.run
     if keeping.predates(
-        run, [*timeline.history.entries, *timeline.seen, *plan.reference_rows], job.last_complete()
+        run,
+        chain(timeline.history.entries, timeline.seen, plan.reference_rows),
+        job.last_complete(),
     ):
         if notify:
             raise BeforeItBegan(
@@ -85,7 +88,7 @@ def save_judged_again(
     """A `recount` that was not kept still has today's moving references."""
     profile = stored_profile(connection, current, plan.baseline)
     profile = replace(profile, references=recount.references) if recount else profile
-    before = findings.load(connection, current, with_bins=False)
+    before = findings.load(connection, current, bins="none")
     again = restating.judged_again(plan, before, profile, job.clock.now())
     return Stored(again, runs.save(connection, again, current))
 

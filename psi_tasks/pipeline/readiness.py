@@ -41,7 +41,7 @@ def next_look(job: Job, period: Period) -> datetime | None:
 def is_ready(job: Job, period: Period) -> bool:
     """By default, once the last day that usually has rows has some. A closed day always is."""
     plan = plan_for(job, job.monitor.version_for(period))
-    timeline = Timeline(plan, history_if_any(job))
+    timeline = Timeline(plan, history_if_any(job, period))
     with job.table() as table:
         days = census_for(job, table, timeline, [period], with_undated=False).days(period)
         expected = timeline.expected(period)

@@ -124,7 +124,7 @@ def _sightings(job: Job, dossier: Dossier) -> dict[int, Sighting]:
     def periods() -> Iterator[tuple[Period, Mapping[Key, Condition]]]:
         for revision in reversed(dossier.current):
             with job.store.read() as connection:
-                evaluation = findings.load(connection, revision, with_bins=False)
+                evaluation = findings.load(connection, revision, bins="none")
             yield revision.run.period, alerting.observed(job, evaluation).wrong
 
     cohorts = ((c.run.period, outcomes.wrong(c)) for c in reversed(dossier.matured))
@@ -144,7 +144,7 @@ def _latest(job: Job, revision: Revision) -> Evaluation:
     """Every finding, with the bins of the whole population's alone."""
     with job.store.read() as connection:
         whole = findings.load(connection, revision, pairs=())
-        every = findings.load(connection, revision, with_bins=False)
+        every = findings.load(connection, revision, bins="none")
     return replace(whole, findings=[*whole.findings, *(f for f in every.findings if f.segment)])
 
 

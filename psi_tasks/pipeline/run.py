@@ -99,21 +99,21 @@ def preview(job: Job, period: Period, version: str | None = None) -> Evaluation:
     """Evaluate under any baseline version, and store nothing. It can do without a store."""
     plan = plan_for(job, version or job.monitor.version_for(period))
     with job.reading(period):
-        (evaluation,) = evaluate(job, plan, [period], Timeline(plan, history_if_any(job)))
+        (evaluation,) = evaluate(job, plan, [period], Timeline(plan, history_if_any(job, period)))
     return evaluation
 
 
-def history_if_any(job: Job) -> History:
+def history_if_any(job: Job, period: Period) -> History:
     try:
-        return history(job)
+        return history(job, period, period)
     except PsiError as error:
         job.note(f"The usual volume comes from the source alone. {error}")
         return History()
 
 
-def history(job: Job) -> History:
+def history(job: Job, first: Period, last: Period) -> History:
     with job.store.read() as connection:
-        return monitors.history(connection, job.name, job.monitor.period)
+        return monitors.history(connection, job.name, first, last)
 
 
 def _planned(job: Job, periods: Sequence[Period]) -> list[_Work]:
@@ -141,7 +141,8 @@ def _with_dependents(job: Job, work: Sequence[_Work]) -> Sequence[_Work]:
     """A period is counted again when its moving reference changes."""
     if not any(w.plan.references for w in work):
         return work
-    stored, recounted = history(job), {w.period for w in work if w.need == "count"}
+    stored = history(job, work[0].period, work[-1].period)
+    recounted = {w.period for w in work if w.need == "count"}
     return [
         w._replace(need="count")
         if w.need == "count" or restating.reference_changed(w.plan, w.period, stored, recounted)
@@ -160,7 +161,7 @@ def _counted(
     for _, group in groupby(work, lambda w: id(w.plan)):
         alike = list(group)
         plan = alike[0].plan
-        timeline = Timeline(plan, history(job))
+        timeline = Timeline(plan, history(job, alike[0].period, alike[-1].period))
         for evaluation in evaluate(job, plan, [w.period for w in alike], timeline):
             stored = commit(job, plan, timeline, evaluation, force, evaluation.run.period == notify)
             if stored.effect != "skipped":

@@ -80,7 +80,7 @@ def statements(job: Job, period: Period) -> list[str]:
         table.dry_run = True
         table.refuse_stray_times(bounds_of([period]))
         table.rows(bounds_of([period])).count(plan.bins, plan.segments)
-        census_for(job, table, Timeline(plan, history_if_any(job)), [period])
+        census_for(job, table, Timeline(plan, history_if_any(job, period)), [period])
         required, optional = table.database.dialect.session(job.monitor.source.timeout)
     return [redact(sql) for sql in (*required, *optional, *table.statements)]
 

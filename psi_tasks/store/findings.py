@@ -1,21 +1,23 @@
 """A run's findings, bins and expectation results. Columns and fields are matched by name."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import fields
-from operator import attrgetter
-from typing import Any
+from itertools import chain, compress, cycle, groupby, repeat
+from operator import attrgetter, is_not, itemgetter
+from typing import Any, Literal
 
 from sqlalchemy import BindParameter, Connection, Integer, Table, bindparam, func, select
 
-from psi_tasks.core.findings import BinResult, Check, ExpectationResult, Finding
-from psi_tasks.core.profile import column_of
+from psi_tasks.core.findings import BinResult, Check, ExpectationResult, Finding, bin_results
+from psi_tasks.core.profile import WHOLE, column_of
 from psi_tasks.core.runs import Evaluation, Holding, Revision
 from psi_tasks.store.schema import bin_counts, expectations, findings
 
 #: Those that a column holds as they are.
-_PLAIN = [field.name for field in fields(Finding) if field.name not in ("checks", "bins")]
+_PLAIN = [name for name in Finding._fields if name not in ("checks", "bins")]
+_ROWS_PER_STATEMENT = 500
+#: Whose bins to load. `telling` are the whole population's, and those that explain a drift.
+Bins = Literal["all", "telling", "none"]
 #: Schema 0001 had only the baseline to judge against.
 _FILLED_IN = {
     "reference": func.coalesce(findings.c.reference, "baseline"),
@@ -58,44 +60,52 @@ def _insert(
     """Tuples straight to the driver: a wide monitor has hundreds of thousands a period."""
     if not rows:
         return
-    names = ", ".join(f'"{name}"' for name in columns)
+    # NULL is the slowest value to send, so a column that has nothing else is left out.
+    filled = [any(map(is_not, map(itemgetter(i), rows), repeat(None))) for i in range(len(columns))]
+    names = ", ".join(f'"{name}"' for name in compress(columns, filled))
     if connection.dialect.driver == "psycopg":
         cursor: Any = connection.connection.cursor()
         with cursor, cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
             for row in rows:
-                copy.write_row(row)
-    else:
-        marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
+                copy.write_row(tuple(compress(row, filled)))
+        return
+    marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * sum(filled))
+    for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+        some = rows[start : start + _ROWS_PER_STATEMENT]
+        listed = ", ".join([f"({marks})"] * len(some))
+        values = tuple(compress(chain.from_iterable(some), cycle(filled)))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES {listed}", values)
 
 
 def load(
     connection: Connection,
     revision: Revision,
     pairs: Collection[tuple[str, str]] | None = None,
-    with_bins: bool = True,
+    bins: Bins = "all",
 ) -> Evaluation:
     """Given pairs of segment and feature, the other segment findings are left out."""
     wanted = None if pairs is None else _positions(connection, revision, pairs)
 
-    def rows(table: Table, *columns: str) -> Sequence[Any]:
+    def rows(table: Table, *columns: str, only: Any = wanted) -> Sequence[Any]:
         listed = (_FILLED_IN.get(name, table.c[name]) for name in columns)
         query = select(*listed).where(table.c.run_id == revision.id)
-        if wanted is not None and "finding" in table.c:
-            query = query.where(table.c.finding.in_(wanted))
+        if only is not None and "finding" in table.c:
+            query = query.where(table.c.finding.in_(only))
         return connection.execute(query.order_by(*table.primary_key)).all()
 
-    bins = defaultdict(list)
-    for finding, *values in rows(bin_counts, "finding", *BinResult._fields) if with_bins else ():
-        bins[finding].append(BinResult(*values))
-    found = [
-        Finding(
-            **dict(zip(_PLAIN, values, strict=True)),
-            checks=tuple(Check(**check) for check in json.loads(details)),
-            bins=tuple(bins[finding]),
-        )
-        for finding, details, *values in rows(findings, "finding", "check_details", *_PLAIN)
-    ]
+    telling = select(findings.c.finding).filter_by(run_id=revision.id)
+    telling = telling.where(findings.c.drifted | (findings.c.segment == WHOLE))
+    chosen = telling if bins == "telling" else wanted
+    stored = [] if bins == "none" else rows(bin_counts, *BinResult._fields, "finding", only=chosen)
+    by_finding = {
+        finding: bin_results(row[:-1] for row in its)
+        for finding, its in groupby(stored, itemgetter(-1))
+    }
+    found, place = [], Finding._fields.index("checks")
+    for *values, finding, details in rows(findings, *_PLAIN, "finding", "check_details"):
+        checks = () if details == "[]" else tuple(Check(**its) for its in json.loads(details))
+        values[place:place] = checks, by_finding.get(finding, ())
+        found.append(Finding._make(values))
     results = map(ExpectationResult._make, rows(expectations, *ExpectationResult._fields))
     return Evaluation(revision.run, found, list(results))
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from psi_tasks.core.periods import Length, Period
-from psi_tasks.core.runs import History
+from psi_tasks.core.periods import Period
+from psi_tasks.core.runs import REMEMBERED, History
 from psi_tasks.store import runs
 from psi_tasks.store.schema import accepted, incidents, metadata, monitors, outbox, told
 
@@ -32,11 +32,13 @@ def remember(connection: Connection, monitor: str, facts: Remembered) -> None:
     connection.execute(insert(monitors).values(monitor=monitor, **values))
 
 
-def history(connection: Connection, monitor: str, length: Length) -> History:
+def history(connection: Connection, monitor: str, first: Period, last: Period) -> History:
+    """What bears on these periods, so that a long history costs no more than a short one."""
     query = select(accepted.c.period, accepted.c.rows).filter_by(monitor=monitor)
     usual = {Period.named(label): n for label, n in connection.execute(query.order_by("id"))}
     closed = remembered(connection, monitor).closed_weekdays
-    return History(runs.entries(connection, monitor, length), usual, closed)
+    since = runs.complete_before(connection, monitor, first, REMEMBERED)
+    return History(runs.entries(connection, monitor, since, last), usual, closed, since)
 
 
 def accept(connection: Connection, monitor: str, period: Period, rows: int) -> None:

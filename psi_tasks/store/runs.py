@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, fields
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
@@ -116,14 +116,31 @@ def statuses(connection: Connection, monitor: str, length: Length) -> dict[Perio
     }
 
 
-def entries(connection: Connection, monitor: str, length: Length) -> dict[Period, Entry]:
+def entries(
+    connection: Connection, monitor: str, since: Period | None, last: Period
+) -> dict[Period, Entry]:
+    """Those from `since` up to `last`, and the next one after it."""
     query = select(runs.c.period_start, *runs.c[Entry._fields]).where(_current(monitor))
+    query = query.filter_by(period_length=last.length).order_by(runs.c.period_start)
+    within = runs.c.period_start.between(since.start if since else date.min, last.start)
     found = {}
-    for row in connection.execute(query.filter_by(period_length=length)).mappings():
-        values = {name: row[name] for name in Entry._fields}
-        values["evidence"] = _evidence(row["evidence"])
-        found[Period(row["period_start"], length)] = Entry(**values)
+    for part in (query.where(within), query.where(runs.c.period_start > last.start).limit(1)):
+        for row in connection.execute(part).mappings():
+            values = {name: row[name] for name in Entry._fields}
+            values["evidence"] = _evidence(row["evidence"])
+            found[Period(row["period_start"], last.length)] = Entry(**values)
     return found
+
+
+def complete_before(
+    connection: Connection, monitor: str, period: Period, back: int
+) -> Period | None:
+    """The complete period that has `back` more between it and this one."""
+    query = select(runs.c.period_start).where(_current(monitor), runs.c.rows > 0)
+    query = query.where(runs.c.evidence["incomplete"].as_boolean().is_not(True))
+    query = query.filter_by(period_length=period.length).where(runs.c.period_start < period.start)
+    start = connection.scalar(query.order_by(runs.c.period_start.desc()).offset(back).limit(1))
+    return Period(start, period.length) if start else None
 
 
 def _current(monitor: str) -> ColumnElement[bool]:

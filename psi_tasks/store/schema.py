@@ -89,6 +89,7 @@ runs = Table(
     Column("confirmed_at", Instant, nullable=False),
     Column("evidence", JSON(none_as_null=True)),
     UniqueConstraint("monitor", "period", "revision", name="psi_runs_revision"),
+    Index("psi_runs_in_order", "monitor", "period_start"),
     Index(
         "psi_runs_current",
         "monitor",

@@ -9,7 +9,9 @@ import pytest
 
 from psi_tasks import compare
 from psi_tasks.core.fingerprint import fingerprint
+from psi_tasks.pipeline import run
 from psi_tasks.pipeline.readiness import is_ready
+from psi_tasks.store import monitors
 from tests.support.feed import periods
 
 
@@ -209,3 +211,18 @@ def test_a_flag_that_segments_keeps_its_segments_when_it_becomes_a_number(feed):
     assert {(r["segment"], r["status"]) for r in found} == {
         (segment, "ok") for segment in (None, "channel=true", "channel=false")
     }
+
+
+def test_a_long_history_is_read_only_in_part_and_an_outage_never_becomes_usual(
+    feed_on_each_store, monkeypatch
+):
+    feed = feed_on_each_store
+    monkeypatch.setattr(monitors, "REMEMBERED", 3)
+    feed.start("2023-01", "2023-02", rows=2000)
+    sizes = [1700, 1500, 1250, 1050, 900, 800, 800, 800]
+    for month, rows in zip(periods("2023-03", "2023-10"), sizes, strict=True):
+        assert feed.live(str(month), rows=rows) == []
+    feed.live("2023-11", "2024-05", rows=100)
+    assert "100 rows, against a usual 800" in feed.stored()["2024-05"]["explanation"]
+    (newest,) = periods("2024-05")
+    assert str(min(run.history(feed.workspace.job(), newest, newest).entries)) == "2023-07"

@@ -23,6 +23,7 @@ WHERE r.is_current
 
 def upgrade() -> None:
     op.add_column("psi_runs", sa.Column("evidence", sa.JSON()))
+    op.create_index("psi_runs_in_order", "psi_runs", ["monitor", "period_start"])
     op.add_column("psi_incidents", sa.Column("psi", sa.Double()))
     op.add_column("psi_incidents", sa.Column("held", sa.Boolean()))
     op.add_column("psi_told", sa.Column("psi", sa.Double()))
