@@ -85,7 +85,9 @@ def long(folder):
         )
         pq.write_table(pa.table(columns), workspace.root / "rows.parquet", row_group_size=20_000)
         source = {"path": "../rows.parquet", "time_column": "day"}
-        workspace.monitor(source=source, period="daily", features=list(columns)[1:])
+        workspace.monitor(
+            source=source, period="daily", score="score_4", features=list(columns)[1:]
+        )
         workspace.baseline(str(dates[-1]), str(dates[-28]))
         config = ["--config", workspace.config]
         stored = timed(PSI, "backfill", "m", "--from", dates[-1], "--to", dates[1], *config)

@@ -1,6 +1,7 @@
 """The `psi` command. Each module's commands import what is heavy only when they run."""
 
 import atexit
+import ctypes
 import gc
 import io
 import os
@@ -49,6 +50,7 @@ app.add_typer(_baseline, name="baseline")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(store.app, name="store")
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _ONLY_PRINTING = frozenset({"--dry-run", "--preview", "--help", "-h"})
 
 
@@ -77,6 +79,10 @@ def _start_lean() -> None:
     atexit.register(gc.freeze)
     # No linear algebra is done, but its threads would spin on the cores that count.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc would give each batch's memory back to the system, and ask for it again for the next.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from psi_tasks.core.bins import code_or_none
@@ -32,6 +31,10 @@ def as_numbers(array: Any) -> Numbers:
     if isinstance(array, np.ndarray):
         return Numbers(np.ascontiguousarray(array, np.float64))
     kind = array.type
+    if kind == pa.float64():
+        return Numbers(to_numpy(array, np.nan))
+    import pyarrow.compute as pc  # Slow to import, and most numbers need none of it.
+
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return Numbers(to_numpy(array.cast(pa.float64(), safe=False), np.nan))
     # Decimals go through text too, as Arrow's direct cast is not correctly rounded.
@@ -73,4 +76,6 @@ def to_numpy(array: Any, null: float) -> NDArray[Any]:
 
 
 def _matches(text: Any, pattern: str) -> Any:
+    import pyarrow.compute as pc
+
     return pc.match_substring_regex(text, f"^({pattern})$", ignore_case=True)

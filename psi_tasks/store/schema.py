@@ -1,4 +1,7 @@
-"""The tables as the code expects them. Migrations create them, and a test holds the two equal."""
+"""The tables as the code expects them. Migrations create them, and a test holds the two equal.
+
+The conditions of partial indexes are in the migrations alone, as they would load each dialect.
+"""
 
 from datetime import UTC, datetime
 
@@ -19,7 +22,6 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
-    text,
 )
 
 #: The newest migration.
@@ -90,13 +92,11 @@ runs = Table(
     Column("evidence", JSON(none_as_null=True)),
     UniqueConstraint("monitor", "period", "revision", name="psi_runs_revision"),
     Index("psi_runs_in_order", "monitor", "period_start"),
-    Index(
+    Index(  # Where `is_current`.
         "psi_runs_current",
         "monitor",
         "period",
         unique=True,
-        sqlite_where=text("is_current"),
-        postgresql_where=text("is_current"),
     ),
 )
 
@@ -250,15 +250,13 @@ incidents = Table(
     Column("acked_at", Instant),
     Column("psi", Double),
     Column("held", Boolean),
-    Index(
+    Index(  # Where `state` is open.
         "psi_incidents_open",
         "monitor",
         "segment",
         "feature",
         "check_name",
         unique=True,
-        sqlite_where=text("state = 'open'"),
-        postgresql_where=text("state = 'open'"),
     ),
 )
 
