@@ -206,7 +206,7 @@ def _item(
     if finding and finding.failed_checks:
         text += f". Failed checks: {', '.join(finding.failed_checks)}"
     if finding and finding.associated_shift:
-        text += f". It goes with a move of {finding.associated_shift:+.3g} in the mean score"
+        text += f". It goes with a move of {finding.associated_shift:+.3g} in the model's output"
     if finding and finding.bins:
         text += f". Moved: {finding.describe_movers()}"
     return text

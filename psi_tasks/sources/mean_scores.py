@@ -1,7 +1,5 @@
 """The mean score in each bin of each input, which ranks inputs by how far they move the score."""
 
-import math
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from psi_tasks.core.bins import Bins, CategoryBins, Cut, code_or_none
+from psi_tasks.core.bins import Bins, CategoryBins
 from psi_tasks.sources.arrays import Floats, as_codes, as_numbers
-from psi_tasks.sources.database import Term, alias
-from psi_tasks.sources.dialects import Dialect
+from psi_tasks.sources.database import alias
 from psi_tasks.sources.kernels import sum_by_category, sum_by_number
-from psi_tasks.sources.outcomes.marks import literal
-from psi_tasks.sources.outcomes.slots import meets
 from psi_tasks.sources.rows import Batch, Rows, Tally, Wanted
 from psi_tasks.sources.stream import StreamedRows, each
 from psi_tasks.sources.table import Table
+from psi_tasks.sources.warehouse import WarehouseRows
 
 # Each takes two aggregates. Every engine accepts a statement of this many.
 _QUESTIONS_PER_STATEMENT = 250
@@ -34,7 +30,6 @@ class MeanScores:
     ) -> None:
         self._table, self._special, rows = table, special, table.rows()
         self._tally, self._score = Tally(inputs, (), rows.locate), rows.locate(score, True)
-        self._is_streamed = isinstance(rows, StreamedRows)
         #: Two vectors of answers, laid out as the tally's: scored rows, and their scores' sum.
         self._found: Any = np.zeros((2, self._tally.width))
 
@@ -53,8 +48,8 @@ class MeanScores:
     def result(self, bounds: Sequence[date] = ()) -> dict[str, tuple[float | None, ...]]:
         """None for a bin with no scored row. An input that cannot be read is left out."""
         tally, means = self._tally, {}
-        if not self._is_streamed:
-            self._found = _asked(self._table, bounds, self._score, tally, self._special)
+        if isinstance(rows := self._table.rows(bounds), WarehouseRows):
+            self._found = _asked(rows, self._score, tally, self._special)
         for name, where in tally.slices.items():
             # Bins are differences of answers, which holds for sums as it does for counts.
             sizes, totals = (
@@ -86,52 +81,23 @@ class MeanScores:
         each(add, len(scores), self._tally.slices)
 
 
-def _asked(
-    table: Table, bounds: Sequence[date], score: Wanted, tally: Tally, special: Sequence[float]
-) -> Floats:
-    dialect, value = table.database.dialect, f"r.{alias(0)}"
-    least, most = (literal(dialect, end) for end in (-sys.float_info.max, sys.float_info.max))
-    scored = f"{value} >= {least} AND {value} <= {most}"
-    scored += "".join(f" AND {value} <> {literal(dialect, code)}" for code in special)
+def _asked(rows: WarehouseRows, score: Wanted, tally: Tally, special: Sequence[float]) -> Floats:
+    dialect, value = rows.dialect, f"r.{alias(0)}"
     questions = [(w, q) for name, w in tally.features.items() for q in tally.bins[name].questions]
     found = np.zeros((tally.width, 2))
     for start in range(0, len(questions), _QUESTIONS_PER_STATEMENT):
         asked = questions[start : start + _QUESTIONS_PER_STATEMENT]
         wanted = list(dict.fromkeys([score, *(w for w, _ in asked)]))
-        inner = table.select(wanted, bounds)
+        inner = rows.select(wanted)
         listed = ["COUNT(*)", f"SUM({value})"]
-        for condition in _conditions(dialect, asked, dict(zip(wanted, inner.terms, strict=True))):
+        for place, question in ((wanted.index(w), question) for w, question in asked):
+            condition = rows.condition(f"r.{alias(place)}", inner.terms[place], question)
             total = f"SUM(CASE WHEN {condition} THEN {value} END)"
             listed += [dialect.count_if.format(condition), total]
-        sql = f"SELECT {', '.join(listed)}\nFROM {dialect.subquery(inner)} r WHERE {scored}"
-        for row in table.scan(sql):
+        for row in rows.fetch(
+            f"SELECT {', '.join(listed)}\n"
+            f"FROM {dialect.subquery(inner)} r WHERE {rows.ordinary(value, special)}"
+        ):
             answers = np.array([float(answer or 0) for answer in row]).reshape(-1, 2)
             found[0], found[start + 1 : start + len(answers)] = answers[0], answers[1:]
     return found.T
-
-
-def _conditions(
-    dialect: Dialect, asked: Sequence[tuple[Wanted, Any]], terms: Mapping[Wanted, Term]
-) -> Iterator[str]:
-    for wanted, question in asked:
-        term, value = terms[wanted], f"r.{alias(list(terms).index(wanted))}"
-        if term.is_decimal:
-            value = (dialect.decimal or dialect.number).format(value)
-        if isinstance(question, Cut):
-            yield meets(dialect, value, question)
-        elif not (term.is_number or term.is_decimal):
-            text = question is not None and dialect.string(question + dialect.text_end)
-            yield f"{value} = {text}" if text else f"{value} IS NOT NULL"
-        elif question is None:
-            yield f"{value} <= {dialect.infinity}"
-        else:
-            number = _number(question)
-            named = code_or_none(number) == question
-            yield f"{value} = {literal(dialect, number)}" if named else "1 = 0"
-
-
-def _number(category: str) -> float:
-    try:
-        return float(category)
-    except ValueError:
-        return math.nan

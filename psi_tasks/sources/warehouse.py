@@ -95,7 +95,7 @@ class WarehouseRows(Rows):
                     batch.wanted.append(wanted)
                     size += len(term.sql.encode())
                 value = f"r.{alias(len(batch.wanted) - 1)}"
-                batch.conditions.append(self._condition(value, term, question))
+                batch.conditions.append(self.condition(value, term, question))
                 size += len(batch.conditions[-1].encode())
         yield batch
 
@@ -114,14 +114,12 @@ class WarehouseRows(Rows):
             found[group] = found.get(group, 0) + np.array(row[len(keys) :], np.int64)
         return found
 
-    def _condition(self, value: str, term: Term, question: Cut | str | None) -> str:
+    def condition(self, value: str, term: Term, question: Cut | str | None) -> str:
         if isinstance(question, Cut):
             return f"{value} {'<=' if question.inclusive else '<'} {self._number(question.value)}"
         if question is not None:
             return self._equals(value, term, question)
-        return (
-            self._condition(value, term, EVERYTHING) if term.is_number else f"{value} IS NOT NULL"
-        )
+        return self.condition(value, term, EVERYTHING) if term.is_number else f"{value} IS NOT NULL"
 
     def _number(self, number: float) -> str:
         if math.isinf(number):
@@ -166,7 +164,7 @@ class WarehouseRows(Rows):
 
     def _at(self, name: str, special: Collection[float], ranks: Sequence[int]) -> dict[int, Ranked]:
         """Integer ranks over distinct values: engines' own percentiles differ."""
-        ordinary = self._ordinary(_FIRST, special)
+        ordinary = self.ordinary(_FIRST, special)
         # Flat, since a thousand ORs would nest too deeply for some parsers.
         next_rank = " ".join(f"WHEN w.upto - w.n < {rank} THEN {rank}" for rank in sorted(ranks))
         rows = self.fetch(
@@ -187,7 +185,7 @@ class WarehouseRows(Rows):
             raise PsiError("The source's rows changed while bins were fitted. Run again.")
         return at
 
-    def _ordinary(self, value: str, special: Collection[float]) -> str:
+    def ordinary(self, value: str, special: Collection[float]) -> str:
         finite = f"{value} >= {self._number(-_LARGEST)} AND {value} <= {self._number(_LARGEST)}"
         return finite + "".join(f" AND {value} <> {self._number(code)}" for code in special)
 
@@ -196,7 +194,7 @@ class WarehouseRows(Rows):
         for start in range(0, len(special), _EXTREMES_PER_STATEMENT):
             names = list(special)[start : start + _EXTREMES_PER_STATEMENT]
             listed = ", ".join(
-                f"{end}(CASE WHEN {self._ordinary(value, special[name])} THEN {value} END)"
+                f"{end}(CASE WHEN {self.ordinary(value, special[name])} THEN {value} END)"
                 for i, name in enumerate(names)
                 for value in [f"r.{alias(i)}"]
                 for end in ("MIN", "MAX")
