@@ -109,7 +109,7 @@ def parquet_monitor(folder, rows_by_month, draw=data.numeric, **settings):
 
 
 def watch(workspace, source, names, **settings):
-    features = [name for name in names if name not in settings.get("segments", ())]
+    features = [name for name in names if name not in ("bad", *settings.get("segments", ()))]
     source = source | {"time_column": "day"}
     workspace.monitor(source=source, score=features[0], features=features, **settings)
     workspace.baseline(str(FIRST))

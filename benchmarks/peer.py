@@ -3,6 +3,7 @@
 peer.py compare TOOL EXPECTED.parquet ACTUAL.parquet
 peer.py files EXPECTED ACTUAL
 peer.py sql URL
+peer.py auc ROWS.parquet, which prints the AUC
 """
 
 import sys
@@ -45,6 +46,23 @@ def toad():
     return run
 
 
+def polars_ds():
+    import polars as pl
+    import polars_ds as pds
+
+    def run(a, b):
+        both = pl.concat([a, b.rename(lambda name: f"new {name}")], how="horizontal")
+        return both.select(pds.psi(f"new {name}", name).alias(name) for name in a.columns)
+
+    return run
+
+
+def rapidstats():
+    from rapidstats.drift import psi
+
+    return lambda a, b: [psi(a[name], b[name], bin_count=10) for name in a.columns]
+
+
 def digitize():
     def one(a, b):
         edges = np.unique(np.quantile(a, np.arange(1, 10) / 10))
@@ -75,9 +93,20 @@ def seconds(work):
 
 def main(task, *arguments):
     if task == "compare":
-        tools = {tool.__name__: tool for tool in (evidently, feature_engine, toad, digitize)}
-        run, frames = tools[arguments[0]](), load(task, arguments[1:])
+        on_polars = (polars_ds, rapidstats)
+        tools = (evidently, feature_engine, toad, digitize, *on_polars)
+        tool = next(tool for tool in tools if tool.__name__ == arguments[0])
+        run, frames = tool(), load(task, arguments[1:])
+        if tool in on_polars:  # Each is given the frames that it was made for.
+            import polars as pl
+
+            frames = list(map(pl.from_pandas, frames))
         print(min(seconds(lambda: run(*frames)) for _ in range(7)))
+    elif task == "auc":
+        from sklearn.metrics import roc_auc_score
+
+        rows = pd.read_parquet(arguments[0], columns=["score", "bad"])
+        print(roc_auc_score(rows.bad, rows.score))
     else:
         run = evidently()
         print(seconds(lambda: run(*load(task, arguments))))

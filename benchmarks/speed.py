@@ -37,13 +37,16 @@ def in_memory(folder):
         frames = [pd.read_parquet(file).drop(columns="day") for file in files]
         ours = best_of(7, lambda: compare(*frames).summary)
         theirs = [float(peer("compare", tool, *files).printed) for tool in tools]
-        cells = [f"{t:.3f} s ({t / ours:.1f}×)" for t in theirs] + [""] * (4 - len(tools))
+        cells = [f"{t:.3f} s ({t / ours:.1f}×)" for t in theirs] + [""] * (
+            len(everyone) - len(tools)
+        )
         return [f"{short(rows)}{label}", f"{ours:.3f} s", *cells]
 
-    everyone = ["evidently", "digitize", "feature_engine", "toad"]
+    everyone = ["evidently", "polars_ds", "rapidstats", "digitize", "feature_engine", "toad"]
     cases = [(rows, data.numeric, "", everyone) for rows in (1_000, 100_000, 1_000_000)]
     cases.append((1_000_000, data.messy, ", with NULLs and text", everyone[:1]))
-    headers = ["Rows a side", "psi-tasks", "Evidently", "np.digitize", "feature-engine", "toad"]
+    headers = ["Rows a side", "psi-tasks", "Evidently", "polars-ds", "rapidstats"]
+    headers += ["np.digitize", "feature-engine", "toad"]
     print_table("`compare`, in memory", headers, (row(*case) for case in cases))
 
 

@@ -32,6 +32,7 @@ def having(*languages):
     return [page for page in PAGES if any(blocks(page, language) for language in languages)]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("page", having("sh", "python", "sql"))
 def test_the_examples_run(page, demo, tmp_path):
     folder = shutil.copytree(demo.workspace.root, tmp_path / "demo")

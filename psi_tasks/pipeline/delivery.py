@@ -42,8 +42,8 @@ def page_failure(job: Job, period: Period, reason: str) -> list[str]:
     try:
         alerting.record_failure(job, period, reason)
     except PsiError as error:
-        problems = [str(error), *_page_directly(job, period, reason)]
-        return [problem for problem in problems if problem != reason]
+        is_the_reason = reason.startswith(str(error).partition(": ")[0])
+        return [*([] if is_the_reason else [str(error)]), *_page_directly(job, period, reason)]
     try:
         deliver(job)
     except PsiError as error:

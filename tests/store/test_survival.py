@@ -18,8 +18,8 @@ pytestmark = pytest.mark.integration
 KILLS = int(os.environ.get("PSI_TEST_KILLS", "6"))
 FIRST = Period.parse("2000-01", "monthly")
 FEATURES = ("score", *(f"f{i}" for i in range(19)))
-#: Every feature, for the whole population and four segments.
-FINDINGS = len(FEATURES) * 5
+#: Every feature, for the whole population and four segments, and the segments' mix.
+FINDINGS = len(FEATURES) * 5 + 1
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def whole_periods(scenario):
                   (SELECT sum(actual_count) FROM psi_bin_counts WHERE run_id = id)
            FROM psi_runs ORDER BY period"""
     )
-    assert {row[1:] for row in stored} <= {(1, FINDINGS, 2 * 1000 * len(FEATURES))}
+    assert {row[1:] for row in stored} <= {(1, FINDINGS, 1000 * (2 * len(FEATURES) + 1))}
     assert scenario.query("SELECT count(*) FROM psi_results") == [(FINDINGS * len(stored),)]
     return [row[0] for row in stored]
 

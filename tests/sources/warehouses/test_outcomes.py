@@ -19,6 +19,7 @@ from psi_tasks.core.bins import CategoryBins, NumericBins
 from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.outcomes import Scale
 from psi_tasks.core.periods import Period, bounds_of
+from psi_tasks.sources.database import Streaming
 from psi_tasks.sources.mean_scores import MeanScores
 from psi_tasks.sources.other_times import other_time_column
 from psi_tasks.sources.outcomes import (
@@ -320,12 +321,13 @@ def test_the_hosted_warehouses_statements_parse(name):
         count_vintages(rows, MONTHS[:2], date(2024, 4, 1))
     summarise_scores(table, "float", bounds_of(MONTHS), cutoff=1.5)
     mean_scores(table, "float", {"integer": scale.bands, "text": CategoryBins((("it's",),))})
-    assert len(table.statements) == 10
+    assert len(table.statements) == 9
     for sql in table.statements:
         assert not list(sqlglot.parse_one(sql, read=name).find_all(sqlglot.exp.Anonymous))
 
 
 def mean_scores(table, score, bins, bounds=(), special=()):
     means, span = MeanScores(table, score, bins, special), [*bounds[:1], *bounds[-1:]]
-    means.watching(table.rows(span)).count({score: NumericBins(), **bins})
+    if isinstance(table.database, Streaming):
+        means.watching(table.rows(span)).count({score: NumericBins(), **bins})
     return means.result(span)
