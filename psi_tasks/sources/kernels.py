@@ -12,7 +12,7 @@ from psi_tasks.sources.arrays import Coded, Floats, Indices
 from psi_tasks.sources.rows import Counts
 
 # A block stays in the processor's cache while every cut is compared with it.
-_BLOCK = 65_536
+_BLOCK = 32_768
 # Past this many cuts, a binary search beats comparing with each.
 _MANY_CUTS = 100
 

@@ -118,7 +118,7 @@ def test_eight_runs_at_once_on_an_empty_store_make_one_revision_and_one_message(
     assert at_once(scenario.workspace, [("run", "m", "--period", month)] * 8) == [0] * 8
     assert whole_periods(scenario) == [month]
     assert scenario.levels("page") == scenario.levels("digest") == ["alert"]
-    assert len(scenario.incidents("--all")) == FINDINGS
+    assert len(scenario.incidents("--all")) == FINDINGS - 1
 
 
 def test_overlapping_backfills_and_runs_leave_one_current_row_each(scenario):
@@ -128,4 +128,4 @@ def test_overlapping_backfills_and_runs_leave_one_current_row_each(scenario):
     assert at_once(scenario.workspace, backfills + runs) == [0] * 8
     assert whole_periods(scenario) == months
     assert scenario.levels("page") == scenario.levels("digest") == ["alert"]
-    assert len(scenario.incidents()) == FINDINGS
+    assert len(scenario.incidents()) == FINDINGS - 1

@@ -26,6 +26,7 @@ _BY_MARK = {".": _written(".", ","), ",": _written(",", ".")}
 #: Either a thousand and more, or one and a fraction.
 AMBIGUOUS = _signed(r"[1-9]\d{0,2}[.,]\d{3}")
 _MISSING = re.compile(MISSING_WORDS, re.IGNORECASE)
+_ZERO_FIRST = re.compile(r"0\d+")
 _WITH_UNIT = re.compile(r"-?\d[\d,]*(\.\d+ ?| )[^\d\s]{1,6}")
 #: With this many different values, "12 kg" is a measure and not a class such as "36 months".
 _MANY = 20
@@ -48,8 +49,10 @@ def spells_numbers(values: Counter[str]) -> bool:
     values = present(values)
     if not all(map(str.isascii, values)):
         values = Counter(value.translate(_NARROWED) for value in values.elements())
-    if any(re.fullmatch(r"0\d+", value) for value in values):
+    if any(map(_ZERO_FIRST.fullmatch, values)):
         return False
+    if values and all(map(PLAIN.fullmatch, values)):
+        return True
     forms = [PLAIN, *_BY_MARK.values(), *([_WITH_UNIT] if len(values) > _MANY else [])]
     numbers = sum(n for value, n in values.items() if any(f.fullmatch(value) for f in forms))
     return numbers > values.total() / 2
@@ -63,8 +66,10 @@ def are_units(cells: Iterable[str]) -> bool:
 
 def decimal_marks(values: Iterable[str]) -> set[str]:
     """The marks that some value leaves no doubt about."""
-    found = set()
+    found: set[str] = set()
     for value in values:
+        if found == {"."} and "," not in value and value.count(".") < 2:
+            continue  # It could tell nothing more.
         fitting = [mark for mark, form in _BY_MARK.items() if form.fullmatch(value)]
         if len(fitting) == 1:
             found.add(fitting[0])

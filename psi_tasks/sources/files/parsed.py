@@ -35,17 +35,17 @@ def keep(
     dated = {cell: r for cell, r in readings.items() if r.column.name in times}
     kept = {cell: r for cell, r in readings.items() if r.column.name in needed}
     plain = {cell: r for cell, r in kept.items() if r.plain and cell not in dated}
-    # A fraction is its own text. Only in a row where one is no number are their cells kept too.
-    fractions = [c for c, r in plain.items() if r.plain == c and r.column.kind == "float"]
+    # A number is its own text. Only in a row where one is not are their cells kept too.
+    numbers = [cell for cell, reading in plain.items() if reading.plain == cell]
     inner = [f"{cell} AS psi_text_{cell}" for cell in kept]
     inner += [f"{r.plain} AS psi_plain_{cell}" for cell, r in plain.items()]
     inner += [f"{r.typed} AS {DUCKDB.identifier(r.column.name)}" for r in dated.values()]
     written = [f"src.{DUCKDB.identifier(r.column.name)} AS psi_value_{c}" for c, r in dated.items()]
     written += [f"TRY_CAST(psi_plain_{cell} AS DOUBLE) AS psi_value_{cell}" for cell in plain]
-    written += [f"psi_text_{cell}" for cell in kept if cell not in fractions]
-    odd = " OR ".join(f"(psi_value_{c} IS NULL AND psi_text_{c} IS NOT NULL)" for c in fractions)
-    listed = ", ".join(f"psi_text_{cell}" for cell in fractions)
-    written += [f"CASE WHEN {odd} THEN [{listed}] END AS psi_cells"] if fractions else []
+    written += [f"psi_text_{cell}" for cell in kept if cell not in numbers]
+    odd = " OR ".join(_says_more(cell, plain[cell]) for cell in numbers)
+    listed = ", ".join(f"psi_text_{cell}" for cell in numbers)
+    written += [f"CASE WHEN {odd} THEN [{listed}] END AS psi_cells"] if numbers else []
     group = max(4096, _CELLS_PER_GROUP // len(written))
     fetch(
         f"COPY (SELECT {', '.join(written)} FROM (SELECT {', '.join(inner)} FROM cells) src "
@@ -53,7 +53,7 @@ def keep(
     )
     texts = dict.fromkeys(readings, "CAST(error('this column was not kept') AS VARCHAR)")
     texts |= {cell: f"psi_text_{cell}" for cell in kept}
-    for position, cell in enumerate(fractions, 1):
+    for position, cell in enumerate(numbers, 1):
         texts[cell] = f"coalesce(psi_cells[{position}], CAST(psi_value_{cell} AS VARCHAR))"
     fetch(
         f"CREATE VIEW {COPY} AS SELECT *, {', '.join(f'{t} AS {c}' for c, t in texts.items())} "
@@ -61,6 +61,14 @@ def keep(
     )
     clean = _only_numbers(fetch, plain)
     return [_from_copy(cell, r, cell in dated, cell in clean) for cell, r in readings.items()]
+
+
+def _says_more(cell: str, reading: Reading) -> str:
+    """Whether the text is no number, or a code that is too long for one or has a leading zero."""
+    text = f"psi_text_{cell}"
+    odd = f"(psi_value_{cell} IS NULL AND {text} IS NOT NULL)"
+    is_code = f" OR strlen({text}) > 15 OR ({text} >= '00' AND {text} < '1')"
+    return odd + (is_code if reading.column.kind == "integer" else "")
 
 
 def _only_numbers(fetch: Fetch, plain: Mapping[str, Reading]) -> set[str]:

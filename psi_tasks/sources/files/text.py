@@ -23,6 +23,8 @@ from psi_tasks.sources.files.sheets import FEW_EMPTY_ROWS, Sheet, not_text, read
 from psi_tasks.sources.files.sql import matches, trimmed
 
 SAMPLE_ROWS = 2_000
+#: Twice the longest line, and small enough to stay in the processor's cache.
+_BUFFER_BYTES = 1 << 22
 _TOTALS = r"(grand )?totals?:?|合计|总计"
 #: The least change in missing values that a data check minds.
 _MATERIAL_SHARE = 0.03
@@ -200,7 +202,8 @@ def _combined(sheets: Sequence[Sheet]) -> tuple[list[Cells], str]:
         scans.append(
             f"SELECT {listed} FROM read_csv([{', '.join(paths)}], columns = {{{types}}}, "
             f"delim = {quoted(delimiter)}, quote = '\"', escape = '\"', header = true, "
-            "auto_detect = false, strict_mode = true, hive_partitioning = false)"
+            "auto_detect = false, strict_mode = true, hive_partitioning = false, "
+            f"buffer_size = {_BUFFER_BYTES})"
         )
     return list(columns.values()), " UNION ALL BY NAME ".join(scans)
 

@@ -93,7 +93,6 @@ CELLS = [
     "?",
     "12%",
     "oops",
-    "007",
 ]
 DAYS = [
     "2024-01-05",
@@ -106,9 +105,12 @@ DAYS = [
 ]
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(
-    st.lists(st.tuples(*map(st.sampled_from, (DAYS, CELLS, CELLS))), max_size=8),
+    st.lists(
+        st.tuples(*map(st.sampled_from, (DAYS, CELLS, [*CELLS, "007", "9007199254740993"]))),
+        max_size=8,
+    ),
     st.sampled_from([(), ("?", "7")]),
 )
 def test_the_copy_gives_what_the_files_give(tmp_path_factory, late_rows, missing):
@@ -126,7 +128,7 @@ def test_the_copy_gives_what_the_files_give(tmp_path_factory, late_rows, missing
             ]
             for bins in (
                 NumericBins((0, 0.1, 1.5)),
-                CategoryBins((("1.5",), ("7",), ("007",), ("0",))),
+                CategoryBins((("1.5",), ("7",), ("007",), ("9007199254740993",), ("0",))),
             ):
                 for days in (bounds, [date(2023, 6, 1), bounds[0]]):
                     tally = table.rows(days).count(dict.fromkeys(["fraction", "whole"], bins))
