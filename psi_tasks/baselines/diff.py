@@ -39,6 +39,7 @@ def _unequal(feature: str, old: dict[str, str], new: dict[str, str]) -> Iterator
 def _facts(baseline: Baseline) -> dict[str, str]:
     facts = asdict(baseline.provenance) | {
         "rows": f"{baseline.profile.rows[WHOLE]:,}",
+        "outcomes": baseline.outcomes and f"{sum(baseline.outcomes.counts[WHOLE].bads):,} bads",
         "segments": ", ".join(sorted(baseline.profile.rows.keys() - {WHOLE})),
     }
     return {what: value for what, value in facts.items() if value}
@@ -56,6 +57,8 @@ def _feature(baseline: Baseline, name: str, by_bin: bool) -> dict[str, str]:
         }
         facts = {"type": "numeric", "closed": bins.closed}
         facts |= {what: ", ".join(map(code, values)) for what, values in numbers.items() if values}
+    if learned := baseline.learned.get(name):
+        facts |= {f"learned {what}": f"{limit:.3f}" for what, limit in learned.limits.items()}
     for b in baseline.reference_bins(name):
         if by_bin or b.kind == "missing":
             points = "" if b.points is None else f", {b.points:g} points"

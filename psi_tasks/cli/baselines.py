@@ -63,7 +63,7 @@ def show(
     """Print a version's provenance, bins and counts."""
     from dataclasses import asdict
 
-    from psi_tasks.cli.output import print_records, print_table
+    from psi_tasks.cli.output import number, print_records, print_table
     from psi_tasks.core.errors import ConfigError, suggest
 
     with working_on(monitor, config) as job:
@@ -77,6 +77,14 @@ def show(
         return
     facts = asdict(found.provenance) | {"digest": found.digest}
     print_table(f"{monitor} {found.version}", ["fact", "value"], (f for f in facts.items() if f[1]))
+    limits = ("warn", "alert", "missing_rate", "out_of_range", "unseen_categories")
+    if learned := [
+        [name, its.reference.name, *(number(its.limits.get(key)) for key in limits)]
+        for name, its in found.learned.items()
+        if its.limits and feature in (None, name)
+    ]:
+        headers = ["feature", "reference", *(f">{key}" for key in limits)]
+        print_table("Learned limits that are wider than the defaults", headers, learned)
     for name, rows in bins.items():
         cells = ([b.label, f"{b.count:,.10g}", f"{b.share:.2%}", b.points] for b in rows)
         print_table(name, ["bin", ">count", ">share", ">points"], cells)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_AGES = (1, 2, 3, 6, 9, 12, 18, 24, 36)
+
 
 @app.command()
 def outcomes(
@@ -111,13 +113,9 @@ def _print_vintages(records: Sequence[Mapping[str, Any]]) -> None:
     from psi_tasks.cli.output import print_table
 
     rates = {(r["period"], r["on_book"]): f"{r['bad_rate']:.1%}" for r in records}
-    oldest = max((on_book for _, on_book in rates), default=0)
-    ages = sorted({age for age in (1, 2, 3, 6, 9, 12, 18, 24, 36) if age < oldest} | {oldest})
+    so_far = {period: rate for (period, _), rate in rates.items()}
     print_table(
         "The cumulative bad rate, by periods on book" if rates else "",
-        ["cohort", *(f">{age}" for age in ages)],
-        (
-            [period, *(rates.get((period, age)) for age in ages)]
-            for period in dict.fromkeys(period for period, _ in rates)
-        ),
+        ["cohort", *(f">{age}" for age in _AGES), ">so far"],
+        ([p, *(rates.get((p, age)) for age in _AGES), last] for p, last in so_far.items()),
     )

@@ -17,7 +17,7 @@ from psi_tasks.method.drift import g_test
 LARGE_OTHER = 0.25
 
 #: A rise in missing scores of this much is an outage.
-_SCORE_GONE = 0.1
+SCORE_GONE = 0.1
 _NEARLY_ALL = 0.9
 
 # Shares are ratios of counts, so a change of exactly the limit may round to just under it.
@@ -61,7 +61,7 @@ def feature_changes(
     if checks.missing_rate:
         before, after = (baseline.counts[-1], baseline.rows), (actual.counts[-1], actual.rows)
         change = _change("missing_rate", "missing", before, after, checks.missing_rate, falls=True)
-        if is_score and _share(after) - _share(before) >= _SCORE_GONE - _ROUNDING:
+        if is_score and _share(after) - _share(before) >= SCORE_GONE - _ROUNDING:
             change = change._replace(grave=True)
         changes.append(change)
     if is_score and (collapse := _collapse(bins, baseline, actual)):

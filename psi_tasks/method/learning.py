@@ -13,6 +13,7 @@ from psi_tasks.core.learned import Learned
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.words import few
 from psi_tasks.method.blinding import psi_of_one_deviation
+from psi_tasks.method.checks import SCORE_GONE
 from psi_tasks.method.judge import whole_drafts
 from psi_tasks.method.measuring import Draft
 from psi_tasks.method.standard import Standard
@@ -42,7 +43,7 @@ def learn(standard: Standard, periods: Iterable[Profile]) -> dict[str, Lesson]:
                 )
     rules, level = {**standard.rules, **standard.mixed}, standard.significance / (len(drafts) or 1)
     return {
-        name: _lesson(its, rules[name], level)
+        name: _lesson(its, rules[name], level, name == standard.score)
         for name, its in drafts.items()
         if len(its) >= FEWEST_PERIODS
     }
@@ -52,7 +53,7 @@ def _every_check(rules: Mapping[str, Rules]) -> dict[str, Rules]:
     return {name: replace(its, checks=Checks()) for name, its in rules.items()}
 
 
-def _lesson(drafts: Sequence[Draft], rules: Rules, level: float) -> Lesson:
+def _lesson(drafts: Sequence[Draft], rules: Rules, level: float, is_score: bool) -> Lesson:
     """Periods for which the baseline stood in count only when too few had their own reference."""
     own = [d for d in drafts if d.finding.reference == rules.reference.kind]
     drafts = own if len(own) >= FEWEST_PERIODS else drafts
@@ -63,6 +64,8 @@ def _lesson(drafts: Sequence[Draft], rules: Rules, level: float) -> Lesson:
     for check in Checks.model_fields:
         sizes = (sum(c.size for c in d.changes if c.name == check) for d in drafts)
         limits[check] = min(_WARN_FACTOR * sorted(sizes)[rank], 1.0)
+    if is_score:  # An outage in the window must not teach that the next is usual.
+        limits["missing_rate"] = min(limits["missing_rate"], SCORE_GONE)
     defaults = Thresholds().model_dump() | Checks().model_dump()
     wider = {key: limit for key, limit in limits.items() if limit > defaults[key]}
     crosses = psi >= high.warn_at and (high.p_value or 0) <= level

@@ -12,6 +12,7 @@ from psi_tasks.core.errors import ConfigError
 from psi_tasks.core.periods import Period, bounds_of
 from psi_tasks.core.profile import WHOLE, Profile
 from psi_tasks.core.runs import History
+from psi_tasks.core.words import few
 from psi_tasks.method import learning
 from psi_tasks.method.plan import Plan
 from psi_tasks.method.timeline import Timeline
@@ -35,11 +36,7 @@ class Measured(NamedTuple):
 
 def measure(job: Job, opened: Opened, blank: Baseline, names: Collection[str]) -> Measured:
     """Fill in `blank`, whose bins are kept. The other named features are fitted."""
-    try:
-        for name in (*names, *blank.segment_columns):
-            opened.table.columns.find_countable(name)
-    except ConfigError as error:
-        raise ConfigError(f"In {opened.described}: {error}") from None
+    _refuse_lacking(opened, [*names, *blank.segment_columns])
     if opened.periods:
         blank = _with_census(job, opened, blank)
     job.progress(f"Fitting bins on {opened.described}")
@@ -91,6 +88,18 @@ def whole(profile: Profile, described: str) -> Profile:
     if not profile.rows[WHOLE]:
         raise ConfigError(f"There are no rows in {described}.")
     return profile
+
+
+def _refuse_lacking(opened: Opened, names: Sequence[str]) -> None:
+    errors = {}
+    for name in names:
+        try:
+            opened.table.columns.find_countable(name)
+        except ConfigError as error:
+            errors[name] = f"In {opened.described}: {error}"
+    if errors:
+        remedy = f"Add {few([*errors], 20)} to those rows, or change the monitor's `features`."
+        raise ConfigError("\n".join([*list(errors.values())[:5], remedy]))
 
 
 def _with_census(job: Job, opened: Opened, blank: Baseline) -> Baseline:

@@ -15,6 +15,8 @@ from psi_tasks.sources.rows import Rows
 
 _INDEX = "__index_level_0__"
 _IDENTIFIER = re.compile(r"(?i:(^|[_ ])(id|uuid|guid)$|^(__)?index(_level|$)|^unnamed)|[a-z]I[dD]$")
+#: Such a name may be a count's too, so the values must all differ.
+_SERIAL = re.compile(r"(^|[_ ])(no|nbr|num|number|key|ref)$", re.IGNORECASE)
 
 
 def is_numeric(column: Column, stated: str | None, values: Mapping[str, int]) -> bool:
@@ -72,7 +74,8 @@ def _unwatchable(rows: Rows, column: Column, values: Mapping[str, int]) -> str |
         return "neither numbers nor text"
     if personal := looks_personal(column.name, values):
         return personal
-    if _IDENTIFIER.search(column.name):
+    is_serial = _SERIAL.search(column.name) and len(values) > 100 and max(values.values()) == 1
+    if _IDENTIFIER.search(column.name) or is_serial:
         return "named like an identifier"
     if is_numeric(column, None, values):
         try:

@@ -205,6 +205,16 @@ def test_thresholds_are_learned_against_the_reference_and_again_when_it_changes(
     assert feed.stored("x")["2025-01"]["alert_at"] == pytest.approx(2 * max(steps))
 
 
+def test_an_outage_in_the_window_teaches_no_patience_with_missing_scores(feed):
+    feed.start("2024-01", "2024-09", rows=500)
+    feed.load("2024-05", rows=500, score=None)
+    feed.edit(thresholds="learned", baselines=[{"version": "v2"}])
+    feed.workspace.baseline("2024-01", "2024-09", "v2")
+    assert feed.live("2024-10", rows=500, score=None) == [
+        "[ALERT] m 2024-10: missing values in score"
+    ]
+
+
 def test_too_few_periods_to_learn_from_are_refused(feed):
     feed.start()
     feed.edit(thresholds="learned")

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from psi_tasks import compare
+from psi_tasks.sources.features import left_out
+from psi_tasks.sources.frames import rows_of
 from tests.support.workspace import psi
 
 
@@ -26,3 +28,9 @@ def test_dates_are_left_out_by_all(workspace, spell):
     assert [r["feature"] for r in psi("compare", *files, "--format", "json").json] == ["x"]
     workspace.psi("init", "m", "--path", files[0], "--time-column", "day")
     assert workspace.job().monitor.feature_names == ["x"]
+
+
+def test_a_serial_number_is_no_feature_but_a_count_with_such_a_name_is():
+    columns = {"loan_no": range(500), "children_no": [i % 4 for i in range(500)]}
+    found = left_out(rows_of(columns, list(columns)), for_monitor=True)
+    assert found == {"loan_no": "named like an identifier"}
