@@ -75,7 +75,7 @@ def _options(
 def _start_lean() -> None:
     """Together these take a quarter off a small run."""
     # Imports and findings make many objects and few cycles, and none matters at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # No linear algebra is done, but its threads would spin on the cores that count.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -143,11 +143,11 @@ class Monitor(Method):
             raise ValueError("give `score`, `features` or both")
         if not self.score and (self.outcome or self.cutoff is not None):
             raise ValueError(f"`{'outcome' if self.outcome else 'cutoff'}` needs `score`")
-        if self.outcome and self.outcome.column in (*self.feature_names, *self.segments):
-            raise ValueError(
-                f"outcome.column: {self.outcome.column!r} is a feature or a segment too. A young "
-                "period has no labels yet, so it would always drift. Take it out of those"
-            )
+        if self.outcome and not self.outcome.join:
+            if self.outcome.column in (self.score, *self.segments):
+                raise ValueError("outcome.column must be neither the score nor a segment")
+            # A young period has no labels yet, so they would always drift.
+            self.features.pop(self.outcome.column, None)
         if len(set(self.segments)) < len(self.segments):
             raise ValueError("segments: a column is listed twice")
         if any(use.start is None for use in self.baselines[1:]):

@@ -44,7 +44,7 @@ class Outcome(Strict):
     """What became of the scored rows. With it, each matured cohort is judged."""
 
     column: Text
-    """1 or true is bad, 0 or false is good, and NULL is unlabelled."""
+    """1 or true is bad, 0 or false is good, and NULL is unlabelled. It is never a feature."""
     horizon: Text
     """How long after a period ends its labels mature, such as `12 months` or `90 days`."""
     higher_score: Literal["riskier", "safer"]
@@ -80,6 +80,7 @@ class Outcome(Strict):
     def definition(self) -> dict[str, Any]:
         """What a baseline and a cohort must share. Without `known_at`, a horizon only waits."""
         return {
+            "column": self.column.casefold(),
             "horizon": self.wait._asdict() if self.known_at else None,
             "higher_score": self.higher_score,
             "probability": self.probability,
@@ -90,7 +91,7 @@ class Outcome(Strict):
     def selection(self) -> dict[str, Any]:
         """All that decides which labels a cohort gets. It is digested: add a key only when set."""
         join = self.join and self.join.model_dump(exclude_defaults=True)
-        return self.definition | {"column": self.column, "known_at": self.known_at, "join": join}
+        return self.definition | {"known_at": self.known_at, "join": join}
 
 
 def _horizon(text: str) -> Horizon:

@@ -170,12 +170,15 @@ class OutcomeReference:
     counts: Mapping[str, OutcomeCounts]
     #: The settings that say what a bad is. Cohorts are comparable only under the same ones.
     definition: Mapping[str, Any] = field(default_factory=dict)
+    #: The column that was the score.
+    score: str = ""
 
     @property
     def document(self) -> dict[str, Any]:
         """Plain data. It holds no sum, so the same rows give the same digest on every engine."""
         scale, bands = self.scale, self.scale.bands
         return {
+            "score": self.score,
             "definition": dict(self.definition),
             "higher_score": "riskier" if scale.higher_is_riskier else "safer",
             "probability": scale.probability,
@@ -196,7 +199,7 @@ class OutcomeReference:
             document["probability"],
         )
         counts = {key: OutcomeCounts.unpack(text) for key, text in document["counts"].items()}
-        return cls(scale, counts, document["definition"])
+        return cls(scale, counts, document["definition"], document["score"])
 
 
 class Vintage(NamedTuple):

@@ -76,7 +76,7 @@ class Cohorts:
             baseline = serving_baseline(job, self.outcome, version)
             if not (baseline and baseline.outcomes):
                 continue
-            scale, score = baseline.outcomes.scale, str(monitor.score)
+            scale, score = baseline.outcomes.scale, baseline.outcomes.score
             columns = [c for c in monitor.segments if c in map(column_of, baseline.outcomes.counts)]
             for wanted in passes(list(governed)):
                 span, scanned_at = wanted[0].through(wanted[-1]), job.clock.now()

@@ -26,7 +26,7 @@ def serving_baseline(job: Job, outcome: Outcome, version: str) -> Baseline | Non
 def frozen(job: Job, outcome: Outcome, opened: Opened, baseline: Baseline) -> Baseline:
     """Outcomes that it has under the same definition stay, and gain any new segments."""
     score, old = str(job.monitor.score), baseline.outcomes
-    old = old if old and old.definition == outcome.definition else None
+    old = old if old and (old.definition, old.score) == (outcome.definition, score) else None
     had = set(map(column_of, old.counts)) if old else set()
     columns = [column for column in job.monitor.segments if column not in had]
     if old and not columns:
@@ -40,7 +40,7 @@ def frozen(job: Job, outcome: Outcome, opened: Opened, baseline: Baseline) -> Ba
             new = count_reference(
                 labelled, score, baseline.bins[score], periods, columns, job.today()
             )
-    return replace(baseline, outcomes=replace(new, definition=outcome.definition))
+    return replace(baseline, outcomes=replace(new, definition=outcome.definition, score=score))
 
 
 @contextmanager

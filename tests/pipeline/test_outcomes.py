@@ -229,6 +229,20 @@ def test_extending_gives_an_old_baseline_outcomes_and_its_cohorts_a_verdict(feed
     assert "safest first" in feed.psi("outcomes", "m", "--period", "2025-04").out
 
 
+def test_after_a_new_model_the_old_ones_cohorts_are_judged_on_the_old_score(feed):
+    start(feed)
+    live(feed, "2025-04", "2025-05")
+    load(feed, "2025-06")
+    feed.workspace.sql("ALTER TABLE scores ADD new REAL; UPDATE scores SET new = score / 1000")
+    versions = [{"version": "v1"}, {"version": "v2", "from": "2025-06"}]
+    feed.edit(score="new", features=["x", "bad"], baselines=versions)
+    feed.workspace.baseline("2025-01", "2025-03", "v2")
+    feed.after("2025-06")
+    assert [r["feature"] for r in feed.run("2025-06", "--format", "json").json] == ["new", "x"]
+    old = cohorts(feed)["2025-04"]
+    assert (old["baseline"], old["status"]) == ("v1", "ok") and old["gini"] > 0.4
+
+
 def test_a_development_sample_gives_the_outcomes_that_its_periods_give(feed):
     start(feed, JOINED, lag=150)
     dev = table(feed, "SELECT * FROM scores")
@@ -251,6 +265,8 @@ def test_a_baseline_that_would_mislead_is_refused(feed):
     feed.edit(outcome=OUTCOME | {"higher_score": "riskier"})
     assert "under 0.5" in feed.psi(*create, status=2).err
     assert "`higher_score` has changed" in feed.psi("validate", status=2).err
+    feed.edit(outcome=OUTCOME | {"column": "very_bad"})
+    assert "`column` has changed" in feed.psi("validate", "--offline", status=2).err
     feed.edit(outcome=OUTCOME)
     feed.after("2025-04")
     assert "mature only on 2025-06-01" in feed.psi(*create, status=2).err

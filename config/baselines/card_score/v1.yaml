@@ -2,7 +2,7 @@
 # Counts follow the bins: ranges ascending, then special codes, then missing;
 # or the categories, then other, then missing. In segments, `| below above` are beyond the limits.
 format: 2
-digest: sha256:cdc95adbac8d451de3a1947bb3f43211d29449e67d27f5ef756242409c2c8fdf
+digest: sha256:dc50bc1951910836441175a353f0edd3c9b6d6c9d77859b232a6b147344a8c7e
 monitor: card_score
 version: v1
 provenance:
@@ -124,7 +124,9 @@ segments:
     employment: 907 6568 1567 490 0 0 | 0 0
     channel: 0 0 9532 0 0 | 0 0
 outcomes:
+  score: score
   definition:
+    column: bad
     horizon:
       months: 6
       days: 0

@@ -70,16 +70,18 @@ def serving(outcome: Outcome, score: str, versions: Sequence[Baseline]) -> Basel
     `versions` are the one that governs it, then those listed later. One that extends it serves
     too. None if its model has been replaced, and never had outcomes.
     """
-    own = _score_of(versions[0], score)
-    alike = [baseline for baseline in versions if _score_of(baseline, score) == own]
-    for baseline in alike:
-        if baseline.outcomes and baseline.outcomes.definition == outcome.definition:
-            return baseline
-    if (last := alike[-1]) is not versions[-1]:
+    own, last = versions[0], versions[-1]
+    for baseline in versions:
+        if (its := baseline.outcomes) and its.definition == outcome.definition:
+            is_alike = _score_of(baseline, its.score) == _score_of(own, its.score)
+            if is_alike and (its.score == score or baseline is not last):
+                return baseline
+    if _score_of(own, score) != _score_of(last, score):
         return None
     problem = f"Baseline {last.version} has no outcomes"
     if last.outcomes:
-        key = next(k for k, v in outcome.definition.items() if last.outcomes.definition[k] != v)
+        before = last.outcomes.definition
+        key = next((key for key, now in outcome.definition.items() if before[key] != now), "score")
         changed = "`horizon` or `known_at`" if key == "horizon" else f"`{key}`"
         problem = f"outcome: {changed} has changed since baseline {last.version} counted outcomes"
     raise ConfigError(

@@ -165,7 +165,7 @@ def test_both_sides_must_have_the_same_horizon():
     outcome = Outcome(column="bad", horizon="12 months", higher_score="riskier", known_at="on")
     with pytest.raises(ConfigError, match=r"only on 2025-02-01\. End the baseline at 2023-12"):
         refuse_immature(outcome, [Period.named("2024-01")], date(2025, 1, 31))
-    made = replace(REFERENCE, definition=outcome.definition)
+    made = replace(REFERENCE, definition=outcome.definition, score="score")
     v1 = Baseline("m", "v1", None, {}, Profile.total([]), outcomes=made)
     assert serving(outcome.model_copy(update={"horizon": "1 year"}), "score", [v1]) is v1
     with pytest.raises(ConfigError, match="`horizon` or `known_at` has changed"):
@@ -175,7 +175,9 @@ def test_both_sides_must_have_the_same_horizon():
 def test_a_replaced_model_is_not_judged_against_its_successors_outcomes():
     outcome = Outcome(column="bad", horizon="12 months", higher_score="riskier")
     old = Baseline("m", "v1", None, {"score": NumericBins((1,))}, Profile.total([]))
-    extended = replace(old, outcomes=replace(REFERENCE, definition=outcome.definition))
+    extended = replace(
+        old, outcomes=replace(REFERENCE, definition=outcome.definition, score="score")
+    )
     assert serving(outcome, "score", [old, extended]) is extended
     assert serving(outcome, "score", [old, replace(extended, bins={})]) is None
 
