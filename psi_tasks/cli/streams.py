@@ -3,8 +3,7 @@
 import errno
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, TextIO
 
 
@@ -20,26 +19,26 @@ class Forgiving:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
-        if not self.error:
-            with self._forgiven():
+        try:
+            if not self.error:
                 self._stream.write(text)
                 if self._is_closed and text:
                     raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+        except OSError as error:
+            self._forgive(error)
         return len(text)
 
     def flush(self) -> None:
-        with self._forgiven():
-            self._stream.flush()
-
-    @contextmanager
-    def _forgiven(self) -> Iterator[None]:
         try:
-            yield
+            self._stream.flush()
         except OSError as error:
-            self.error = self.error or error
-            # What is still buffered would fail again at exit, and change the exit status.
-            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-                os.dup2(nowhere.fileno(), self._stream.fileno())
+            self._forgive(error)
+
+    def _forgive(self, error: OSError) -> None:
+        self.error = self.error or error
+        # What is still buffered would fail again at exit, and change the exit status.
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 def fill_closed_descriptors() -> None:
