@@ -14,7 +14,7 @@ from psi_tasks.config import Channel, Endpoint
 from psi_tasks.config.settings import expand
 from psi_tasks.connections.hooks import lookup, sql_hook
 from psi_tasks.core.errors import ConfigError, PsiError, cause
-from psi_tasks.core.redaction import SECRET_KEY, remember, remember_url
+from psi_tasks.core.redaction import MASK, SECRET_KEY, remember, remember_url
 
 if TYPE_CHECKING:
     from airflow.sdk import Connection
@@ -103,6 +103,9 @@ def channel_url(channel: Channel) -> str:
 
 def shown(url: URL) -> str:
     """The URL without its credentials and options."""
+    if url.password and "@" in str(url.query):
+        # The password may run on to that '@', and then the host and database are part of it.
+        return f"{url.get_backend_name()}://{MASK}"
     return URL.create(
         url.get_backend_name(), None, None, url.host, url.port, url.database
     ).__str__()

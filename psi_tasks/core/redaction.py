@@ -53,8 +53,9 @@ _HINT = re.compile(rf"{_NAME}\b|identified")
 _POSITIONAL_HINT = re.compile("sql|mongodb|remote|s3|gcs|azure|crypt|hmac")
 
 _known: set[str] = set()
-#: Words that are secret only where a driver calls them an option that it does not know.
+#: Words that are secret only where a driver takes them for an option or a host.
 _stray: set[str] = set()
+_TAKEN_FOR = r"(?i:option|argument|parameter|setting|after|host(?: name)?|server (?:on|at))s?"
 
 
 def remember(secret: str) -> None:
@@ -70,6 +71,8 @@ def remember_url(url: str) -> None:
     for password in (".+", "[^@/?]+"):
         if found := re.search(rf"{_USER}({password})@", url):
             remember(found[1])
+            # If it ends at the last, a driver reads its tail as a host, a database and options.
+            _stray.update(re.findall(r"[^@/?=&:\s]+", found[1].partition("@")[2]))
     for option in re.finditer(rf"(?i)[?&;]{SECRET_KEY}=(?=(([^&;]+)[^&]*)(.*))", url):
         remember(option[1])
         remember(option[2])
@@ -97,7 +100,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
             yield from (found.span() for found in re.finditer(pattern, text))
     for word in tuple(_stray):
         if word in text:
-            named = rf"(?i:option|argument|parameter|setting|after)s?\W+({re.escape(word)})(?!\w)"
+            named = rf"{_TAKEN_FOR}\W+({re.escape(word)})(?!\w)"
             yield from (found.span(1) for found in re.finditer(named, text))
     yield from _matches(_IN_URLS if "://" in text else [_OPTION], text)
     # A wide monitor's SQL runs to megabytes, and seldom has a word that makes it worth reading.

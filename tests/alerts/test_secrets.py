@@ -2,7 +2,7 @@ import logging
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sqlalchemy import make_url
 
@@ -160,6 +160,7 @@ def test_a_secret_in_where_reaches_no_baseline_table_or_output(on_sqlite):
     assert "Qx1" not in repr([printed, tables, baseline, on_sqlite.webhook.received])
 
 
+@example(list("@/?="), "me:{}@h")
 @given(
     st.lists(st.sampled_from("@/&# ?:=;'"), min_size=1, max_size=5),
     st.sampled_from(["me:{}@h/db", "me@corp:{}@h:5432/db", "me:{}@h", "me@h:5432/db?password={}"]),
@@ -177,6 +178,7 @@ def test_a_url_is_refused_or_shown_with_no_part_of_its_password(marks, form):
     "tail",
     [
         "me:Qx1@Qx2/Qx3@{}/db",
+        "me:Qx1@{}/Qx2?Qx3=Qx4@localhost",
         "me:Qx1 Qx2#Qx3&Qx4/Qx5@{}/db",
         "me@{}/db?password=Qx1&Qx2=Qx3",
         "me@{}/db?password=Qx1&Qx2 Qx3=Qx4",
@@ -189,6 +191,20 @@ def test_no_part_of_an_awkward_password_is_printed_sent_or_stored(on_sqlite, tai
     tables = [on_sqlite.query(f"SELECT * FROM {name}") for name in metadata.tables]
     assert failed.status and on_sqlite.levels("page") == ["alert"]
     assert "Qx" not in repr([failed, tables, on_sqlite.webhook.received])
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "failed to resolve host 'Qx2': Name or service not known",
+        'could not translate host name "Qx2" to address',
+        "Can't connect to MySQL server on 'Qx2'",
+        "connect() got an unexpected keyword argument 'Qx4'",
+    ],
+)
+def test_a_password_that_reads_as_a_host_and_options_is_not_quoted_back(reason):
+    database_url(Endpoint(url="postgresql://me:Qx1@Qx2/Qx3?Qx4=Qx5@h"), Path())
+    assert redaction.redact(reason) == reason.replace("Qx2", "***").replace("Qx4", "***")
 
 
 def test_an_option_may_hold_a_mail_address():
