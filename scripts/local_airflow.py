@@ -50,6 +50,16 @@ class Stack:
     def password(self, user: str) -> str:
         return json.loads((self.state / "passwords.json").read_text())[user]
 
+    def welcome(self) -> str:
+        return (
+            f"Airflow is at {self.url}, and the monitors at {self.url}/plugin/psi\n"
+            f"Log in as admin. The password is in {self.state / 'passwords.json'}\n"
+            f"For `airflow` and `psi` in another shell: . {self.state / 'env'}\n"
+            "The demo's data is made up, and its alerts come from drift that was planted:\n"
+            + "".join(f"  {drift}\n" for drift in PLANTED)
+            + "Ctrl-C stops it."
+        )
+
     @cached_property
     def variables(self) -> dict[str, str]:
         given = {name: self._here(text) for name, text in SERVICES["init"]["environment"].items()}
@@ -174,15 +184,7 @@ def main() -> None:
         print(f"Preparing {stack.state}; the first time takes a minute.", flush=True)
         stack.prepare()
         with stack.running():
-            print(
-                f"Airflow is at {stack.url}, and the monitors at {stack.url}/plugin/psi\n"
-                f"Log in as admin. The password is in {stack.state / 'passwords.json'}\n"
-                f"For `airflow` and `psi` in another shell: . {stack.state / 'env'}\n"
-                "The demo's data is made up, and its alerts come from drift that was planted:\n"
-                + "".join(f"  {drift}\n" for drift in PLANTED)
-                + "Ctrl-C stops it.",
-                flush=True,
-            )
+            print(stack.welcome(), flush=True)
             stack.wait_for("Ctrl-C", lambda: False, float("inf"))
     except StackError as error:
         sys.exit(str(error))

@@ -323,3 +323,9 @@ def test_the_local_stack_is_healthy_and_its_variables_give_psi(site):
     assert {part["status"] for part in health.values()} == {"healthy"}
     found = site.shell(f". {site.stack.state}/env && command -v psi airflow")
     assert [Path(program).name for program in found.split()] == ["psi", "airflow"]
+
+
+def test_the_local_stack_says_that_its_drift_is_planted_and_prints_no_password(site):
+    welcome = site.stack.welcome()
+    assert "income" in welcome.partition("drift that was planted:")[2]
+    assert site.stack.password("admin") not in welcome
