@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from psi_tasks.airflow import DAG_PREFIX, scheduling
 from psi_tasks.airflow.plugin import home
@@ -19,6 +19,7 @@ from psi_tasks.core.findings import BinResult, Finding, worst_first
 from psi_tasks.core.runs import Evaluation
 from psi_tasks.pipeline import oncall, status
 from psi_tasks.pipeline.job import Job
+from psi_tasks.report import wording
 from psi_tasks.store.incidents import Event, Record
 
 
@@ -123,9 +124,8 @@ class Case:
         return worst_first(f for f in found if f.is_news and not f.segment and f is not own)
 
     def in_report(self, feature: str, segment: str = "") -> str:
-        view = {"feature": feature, "period": self.incident.last_period, "segment": segment}
-        given = {name: value for name, value in view.items() if value}
-        return f"{address(self.job.name)}#{urlencode(given, quote_via=quote)}"
+        view = wording.address(feature=feature, period=self.incident.last_period, segment=segment)
+        return address(self.job.name) + view
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def _feature(baseline: Baseline, name: str, by_bin: bool) -> dict[str, str]:
         numbers = {
             "edges": bins.edges,
             "heavy values": bins.heavy,
-            "special": [c for group in bins.special for c in group],
+            "special": list(bins.codes),
             "limits": bins.limits or (),
         }
         facts = {"type": "numeric", "closed": bins.closed}

@@ -17,7 +17,7 @@ from psi_tasks.cli.file_options import (
 )
 from psi_tasks.cli.options import Config, MonitorName, project_at
 from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.redaction import SECRET_KEY
+from psi_tasks.core.redaction import SECRET_KEY, VARIABLE
 
 app = typer.Typer()
 
@@ -87,7 +87,7 @@ def _connect_arg(text: str) -> tuple[str, str]:
     key, _, value = text.partition("=")
     if not (key and value):
         raise ConfigError("Write --connect-arg as KEY=VALUE.")
-    if re.fullmatch(SECRET_KEY, key, re.IGNORECASE) and not re.fullmatch(r"\$\{\w+\}", value):
+    if re.fullmatch(SECRET_KEY, key, re.IGNORECASE) and not VARIABLE.fullmatch(value):
         raise ConfigError(
             f"--connect-arg {key} would be written into the monitor's file. Export it, and give "
             f"'{key}=${{NAME}}' in single quotes."

@@ -1,6 +1,5 @@
 """A monitor's file, laid over the `defaults` and the named source in settings.yaml."""
 
-import re
 from collections.abc import Iterator, Mapping
 from io import StringIO
 from typing import Any
@@ -12,7 +11,7 @@ from psi_tasks.config.settings import Settings
 from psi_tasks.config.source import Source
 from psi_tasks.config.strict import Strict, build
 from psi_tasks.core.errors import ConfigError, suggest
-from psi_tasks.core.redaction import MASK, redact
+from psi_tasks.core.redaction import MASK, VARIABLE, redact
 from psi_tasks.core.words import few
 
 
@@ -70,7 +69,7 @@ def _masked(value: Any, secret: bool = False) -> Any:
         return {key: _masked(its, secret or key == "connect_args") for key, its in value.items()}
     if isinstance(value, list):
         return [_masked(item, secret) for item in value]
-    if secret and not re.fullmatch(r"\$\{\w+\}", str(value)):
+    if secret and not VARIABLE.fullmatch(str(value)):
         return MASK
     return redact(value) if isinstance(value, str) else value
 

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from psi_tasks.config.strict import Duration, Strict, Text
 from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.redaction import remember_url
+from psi_tasks.core.redaction import VARIABLE, remember_url
 
 
 class Endpoint(Strict):
@@ -95,6 +95,6 @@ def expand(url: str) -> str:
             raise ConfigError(f"The environment variable {match[1]} is not set. Export it first.")
         return value
 
-    expanded = re.sub(r"\$\{(\w+)\}", lookup, url)
+    expanded = VARIABLE.sub(lookup, url)
     remember_url(expanded)
     return expanded

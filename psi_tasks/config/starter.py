@@ -15,7 +15,7 @@ from psi_tasks.config.places import relocated, relocated_url
 from psi_tasks.config.project import Project
 from psi_tasks.config.yaml_file import write_new
 from psi_tasks.core.errors import ConfigError
-from psi_tasks.core.redaction import MASK, redact, remember_url
+from psi_tasks.core.redaction import MASK, VARIABLE, redact, remember_url
 
 _URL_VARIABLE = "WAREHOUSE_URL"
 
@@ -62,7 +62,7 @@ def write(project: Project, name: str, monitor: Monitor, choice: Choice) -> Writ
 def _storable(url: str) -> tuple[str, str | None]:
     """The URL as it may be committed, and the variable that it now needs."""
     remember_url(url)
-    literal = re.sub(r"\$\{\w+\}", "", url)
+    literal = VARIABLE.sub("", url)
     if MASK not in redact(literal):
         return url, None
     holder = next((name for name, value in os.environ.items() if value == url), None)

@@ -100,7 +100,7 @@ class NumericBins:
     @cached_property
     def _cuts(self) -> tuple[Cut, ...]:
         cuts = set(self._range_ends)
-        cuts |= {Cut(c, side) for group in self.special for c in group for side in (False, True)}
+        cuts |= {Cut(c, side) for c in self.codes for side in (False, True)}
         if self.limits:
             cuts |= {Cut(self.limits[0], False), Cut(self.limits[1], True)}
         return tuple(sorted(cuts))

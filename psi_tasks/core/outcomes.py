@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from psi_tasks.core.bins import Cut, NumericBins
 from psi_tasks.core.periods import Period
-from psi_tasks.core.profile import Scores
+from psi_tasks.core.profile import Scores, rounded_mean
 
 
 class Horizon(NamedTuple):
@@ -228,5 +228,4 @@ class ScoreSummary(NamedTuple):
 
     @property
     def scores(self) -> Scores:
-        """The mean has far fewer digits than a sum, so that every engine gives the same."""
-        return Scores(self.mean and float(f"{self.mean:.9g}"), self.share_at_or_above)
+        return Scores(self.mean and rounded_mean(self.mean), self.share_at_or_above)

@@ -103,6 +103,11 @@ class OrderStatistics(NamedTuple):
     at: Mapping[int, Ranked]
 
 
+def rounded_mean(mean: float) -> float:
+    """To far fewer digits than a sum has, so that every engine gives the same."""
+    return float(f"{mean:.9g}")
+
+
 def segment_key(column: str, value: str | None) -> str:
     if value is None:
         return f"{column}={MISSING.label}"

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 MASK = "***"
+#: `${NAME}`, which stands for a secret in the environment.
+VARIABLE = re.compile(r"\$\{(\w+)\}")
 #: In a URL's options, anything like it is taken for a secret.
 SECRET_KEY = r"[\w.-]*(?:pass|pwd|secret|token|key|sig|credential)[\w.-]*"
 #: In SQL, only a name that ends so: not `token_count`, and not `sort_key`.

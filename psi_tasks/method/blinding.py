@@ -16,7 +16,7 @@ def psi_of_one_deviation(bins: Bins, baseline: Histogram, smoothing: Smoothing) 
     """If every value rose by a standard deviation. Rows are taken to be even within each range."""
     if not (isinstance(bins, NumericBins) and bins.limits):
         return _USUAL
-    ranges, (least, most) = len(bins.spans), bins.limits
+    ranges, (least, most) = bins.ordinary, bins.limits
     values, weights = [], []
     for ends, rows in zip(bins.spans, baseline.counts[:ranges], strict=True):
         low, high = (min(max(end, least), most) for end in ends)

@@ -202,7 +202,7 @@ class Plan:
                     feature.type == "categorical"
                     or feature.edges not in (None, bins.edges)
                     or ("closed" in feature.model_fields_set and feature.closed != bins.closed)
-                    or not set(feature.special) <= {c for group in bins.special for c in group}
+                    or not set(feature.special) <= set(bins.codes)
                 )
             else:
                 differs = feature.stated_type == "numeric"

@@ -61,7 +61,7 @@ def points_by_bin(name: str, bins: Bins, given: tuple[float, ...] | dict[str, fl
                     + suggest(label, labels)
                 )
         return [given.get(label) for label in labels]
-    needed = sum(b.kind in ("range", "category") for b in bins.bins)
+    needed = bins.ordinary
     if not needed <= len(given) <= len(labels):
         raise ConfigError(
             f"features.{name}.points has {len(given)} values, but the bins are: "

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from psi_tasks.core.bins import Bins, CategoryBins
+from psi_tasks.core.profile import rounded_mean
 from psi_tasks.sources.arrays import Floats, as_codes, as_numbers
 from psi_tasks.sources.database import alias
 from psi_tasks.sources.kernels import sum_by_category, sum_by_number
@@ -18,8 +19,6 @@ from psi_tasks.sources.warehouse import WarehouseRows
 
 # Each takes two aggregates. Every engine accepts a statement of this many.
 _QUESTIONS_PER_STATEMENT = 250
-# Far fewer than a sum's own, so that every engine gives the same means.
-_DIGITS = 9
 
 
 class MeanScores:
@@ -57,7 +56,7 @@ class MeanScores:
                 for answers in self._found.tolist()
             )
             means[name] = tuple(
-                float(f"{total / size:.{_DIGITS}g}") if size else None
+                rounded_mean(total / size) if size else None
                 for size, total in zip(sizes, totals, strict=True)
             )
         return means

@@ -49,7 +49,7 @@ def folded(imported: Imported) -> Imported:
     """With missing values and special codes in the first bin."""
     bins, (first, *rest) = imported.bins, imported.parts
     if isinstance(bins, NumericBins):
-        if any(bisect_right(bins.edges, c) for group in bins.special for c in group):
+        if any(bisect_right(bins.edges, c) for c in bins.codes):
             raise ConfigError("--fold-missing needs every special code to lie in the first range")
         kept, moved = rest[: len(bins.edges)], rest[len(bins.edges) :]
         bins = replace(bins, special=(), missing_in=0, limits=None)

@@ -36,7 +36,7 @@ MOST_PERIODS_ON_BOOK = 400
 
 def fit_scale(rows: Rows, score: str, bins: Bins | None, outcome: Outcome) -> Scale:
     """`bins` are the score's PSI bins. Without numeric ones, bands are fitted by default rules."""
-    special = [c for group in bins.special for c in group] if isinstance(bins, NumericBins) else []
+    special = list(bins.codes) if isinstance(bins, NumericBins) else []
     default, samples = Feature(), []
 
     def ranked(aside: Collection[float]) -> OrderStatistics:
